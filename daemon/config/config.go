@@ -1,0 +1,93 @@
+// Package config reads, watches and edits config.json.
+package config
+
+import (
+	"time"
+
+	"contextd/proto"
+)
+
+// AllTools, in a server's list of disabled tools, disables a server that has
+// no entry to carry "disabled": the repo server, or a registered namespace.
+const AllTools = "*"
+
+// Config is one good version of the file, with defaults filled in. It is never
+// modified once made.
+type Config struct {
+	Servers map[string]Server
+	// Projects is keyed as in the file, so a key may begin with ~.
+	Projects map[string]Project
+	// DisabledTools lists each server's tools by the server's own names.
+	DisabledTools map[string][]string
+	// A port of 0 asks for any free one.
+	DashboardPort int
+	RegistryPort  int
+	Workbench     Workbench
+	Repo          Repo
+}
+
+// Project holds the servers of one repository.
+type Project struct {
+	Servers map[string]Server
+}
+
+// Workbench holds the workbench's settings.
+type Workbench struct {
+	Enabled bool
+	// Dir is empty for the data folder.
+	Dir string
+	// Chromium is the browser's path; empty to look for one.
+	Chromium string
+}
+
+// Repo holds the repository server's settings.
+type Repo struct {
+	// MaxResultBytes is 0 for the default.
+	MaxResultBytes int
+	Allow          []string
+}
+
+// Server is one entry of mcpServers, with its variables not yet expanded.
+type Server struct {
+	Name string
+	// Project is the key under "projects" that holds the entry, if any.
+	Project string
+	// Err says why the entry is unusable. It fails this server alone.
+	Err error
+
+	Command string
+	Args    []string
+	Env     map[string]string
+	Cwd     string
+
+	URL string
+	// Type is "http" or "sse" to fix a remote server's transport, else empty.
+	Type    string
+	Headers map[string]string
+	OAuth   OAuth
+
+	// Scope is empty when the entry leaves the choice to the supervisor.
+	Scope proto.Scope
+	// MaxConcurrent is 0 when the entry sets no limit.
+	MaxConcurrent int
+	Lazy          bool
+	IdleTimeout   time.Duration
+	// Timeout is 0 when calls may take any time.
+	Timeout    time.Duration
+	InheritEnv []string
+	Merged     bool
+	Disabled   bool
+	// Roots is false when the server must not be told any client's roots.
+	Roots bool
+	// Dev gives each client a fresh process, and caches no list.
+	Dev             bool
+	ProtocolVersion string
+}
+
+// OAuth holds a remote server's pre-registered client, if it has one.
+type OAuth struct {
+	ClientID     string   `json:"clientId,omitempty"`
+	ClientSecret string   `json:"clientSecret,omitempty"`
+	Scopes       []string `json:"scopes,omitempty"`
+	RedirectURI  string   `json:"redirectUri,omitempty"`
+}

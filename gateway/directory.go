@@ -1,0 +1,71 @@
+package gateway
+
+import (
+	"context"
+	"encoding/json"
+
+	"contextd/proto"
+)
+
+// Client is what a Directory needs to know to choose a client's servers.
+type Client struct {
+	ID string
+	proto.View
+	// Env is the environment that the client was launched with; nil for a
+	// client that has none to give, as over HTTP.
+	Env []string
+	// Roots is the client's array of MCP roots; nil when it has none.
+	Roots json.RawMessage
+	// RootsOnRequest marks a client that has roots but tells them only to the
+	// call that asks. Its roots are equal to no other client's.
+	RootsOnRequest bool
+	// Survey asks for every server of the project, also those that are not
+	// merged or are disabled, in order to list their tools. A survey starts
+	// nothing that is disabled or whose catalogue is known.
+	Survey bool
+}
+
+// A Directory supplies servers: the supervised ones, or the registered ones.
+type Directory interface {
+	// Open starts nothing and does not block. The lease calls changed, from any
+	// goroutine and with any lock held, whenever its servers or one of their
+	// catalogues may have changed; changed returns at once.
+	Open(c Client, changed func()) Lease
+}
+
+// A Lease is one client's hold on its servers.
+type Lease interface {
+	// Servers lists, in a stable order, those that the client's view selects.
+	// A server that cannot start is listed too, and fails when used.
+	Servers() []Server
+	// Settle gives the client's final root and roots, and is the moment to
+	// warm its servers. It is called again whenever they change.
+	Settle(c Client)
+	Close()
+}
+
+// A Server is one named MCP server as one client sees it. Which process stands
+// behind it may change from call to call.
+type Server interface {
+	Info() ServerInfo
+	// Known returns the live catalogue, else a cached one, else nil.
+	Known() *Catalog
+	// Catalog returns Known, or else starts the server and waits. It fails at
+	// once for a server that has failed, rather than trying it again.
+	Catalog(ctx context.Context) (*Catalog, error)
+	// Ready returns the live connection, or nil. It is on the path of every
+	// call, so it does not block.
+	Ready() *Upstream
+	// Connect returns the live connection, starting the server if need be, or
+	// an error that says why it cannot start.
+	Connect(ctx context.Context) (*Upstream, error)
+}
+
+// ServerInfo is what does not depend on a server's process.
+type ServerInfo struct {
+	Name string
+	// Builtin servers' tools keep their bare names in the merged view.
+	Builtin bool
+	// Unmerged and Disabled matter to a survey only.
+	Unmerged, Disabled bool
+}

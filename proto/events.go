@@ -1,0 +1,61 @@
+package proto
+
+import "time"
+
+// Event is one websocket message. The first has Snapshot set, and carries the
+// status and the recent calls; each later one carries what has changed.
+type Event struct {
+	Snapshot bool `json:"snapshot,omitempty"`
+	// Status replaces the one before it.
+	Status *Status `json:"status,omitempty"`
+	// Calls replace those of the same id: a call appears as it starts and ends.
+	Calls []Call    `json:"calls,omitempty"`
+	Logs  []LogLine `json:"logs,omitempty"`
+}
+
+// Outcome says how a call has ended.
+type Outcome string
+
+// The outcomes of a call.
+const (
+	Running   Outcome = "running"
+	Succeeded Outcome = "ok"
+	// Errored covers both a JSON-RPC error and a result with isError.
+	Errored   Outcome = "error"
+	Cancelled Outcome = "cancelled"
+)
+
+// Call sums up one tools/call, prompts/get or resources/read.
+type Call struct {
+	ID         uint64 `json:"id"`
+	Client     string `json:"client"`
+	ClientName string `json:"client_name"`
+	Root       string `json:"root"`
+	Server     string `json:"server"`
+	Method     string `json:"method"`
+	// Name is the server's own name for the tool or prompt, or the URI.
+	Name         string    `json:"name"`
+	Started      time.Time `json:"started"`
+	Outcome      Outcome   `json:"outcome"`
+	DurationMS   float64   `json:"duration_ms"`
+	RequestBytes int       `json:"request_bytes"`
+	ResultBytes  int       `json:"result_bytes"`
+}
+
+// CallDetail adds a call's payloads, as JSON text. A clipped payload is only
+// the start of that text.
+type CallDetail struct {
+	Call
+	Arguments        string `json:"arguments"`
+	ArgumentsClipped bool   `json:"arguments_clipped"`
+	// Result is the JSON-RPC result, or the error object.
+	Result        string `json:"result"`
+	ResultClipped bool   `json:"result_clipped"`
+}
+
+// LogLine is one line of a server's log.
+type LogLine struct {
+	Server string    `json:"server"`
+	Time   time.Time `json:"time"`
+	Text   string    `json:"text"`
+}

@@ -1,0 +1,90 @@
+// Package proto holds what crosses a process boundary: the place of the
+// daemon's socket, the handshake on it, and the types of the control API.
+package proto
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+)
+
+// Protocol numbers the socket handshake. It changes only when a shim of the
+// older number could not work with a daemon of the newer.
+const Protocol = 1
+
+// StatusLinePrefix marks a stderr line of a built-in server as its current
+// activity, to be shown in the status instead of being logged.
+const StatusLinePrefix = "contextd-status: "
+
+// Names of the built-in servers.
+const (
+	RepoServer      = "repo"
+	WorkbenchServer = "workbench"
+)
+
+// View says which servers a client sees, and for which project.
+type View struct {
+	// Root is an absolute folder, or empty when the client has no project.
+	Root string `json:"root,omitempty"`
+	// Server selects one server, served under its own names.
+	Server string `json:"server,omitempty"`
+	// Only limits the merged view to these servers.
+	Only []string `json:"only,omitempty"`
+	// Compact hides all but the repository tools behind a search tool.
+	Compact bool `json:"compact,omitempty"`
+}
+
+// Hello is the first line that an MCP client's shim writes to the socket.
+// JSON-RPC lines follow the Welcome. A connection that does not begin with
+// "{" speaks HTTP to the control API instead.
+type Hello struct {
+	Protocol int `json:"protocol"`
+	View
+	PID int      `json:"pid"`
+	Env []string `json:"env"`
+}
+
+// Welcome answers a Hello.
+type Welcome struct {
+	Protocol int    `json:"protocol"`
+	Error    string `json:"error,omitempty"`
+}
+
+// RefusedError is a daemon's reason for turning a Hello down.
+type RefusedError struct{ Reason string }
+
+func (e *RefusedError) Error() string { return e.Reason }
+
+// Greet performs the client's side of the handshake. The JSON-RPC lines that
+// follow must be read from r.
+func Greet(w io.Writer, r *bufio.Reader, hello Hello) error {
+	hello.Protocol = Protocol
+	if err := json.NewEncoder(w).Encode(hello); err != nil {
+		return fmt.Errorf("greeting the daemon: %w", err)
+	}
+	line, err := r.ReadBytes('\n')
+	if err != nil {
+		return fmt.Errorf("greeting the daemon: %w", err)
+	}
+	var welcome Welcome
+	if err := json.Unmarshal(line, &welcome); err != nil {
+		return errors.New("the program on contextd's socket is not a contextd daemon")
+	}
+	if welcome.Error != "" {
+		return &RefusedError{welcome.Error}
+	}
+	return nil
+}
+
+// Mismatch says what to do about a Hello of another protocol, or returns nil.
+func (h Hello) Mismatch() error {
+	switch {
+	case h.Protocol > Protocol:
+		return fmt.Errorf("the running daemon speaks protocol %d and this context-server the newer %d: run `contextd stop`, and the next request starts the new daemon", Protocol, h.Protocol)
+	case h.Protocol < Protocol:
+		return fmt.Errorf("this context-server speaks protocol %d and the daemon the newer %d: run `contextd install CLIENT` and restart the client", h.Protocol, Protocol)
+	}
+	return nil
+}
