@@ -11,6 +11,13 @@ import (
 // no entry to carry "disabled": the repo server, or a registered namespace.
 const AllTools = "*"
 
+// What a file that says nothing gets.
+const (
+	DefaultDashboardPort = 8765
+	DefaultRegistryPort  = 8800
+	DefaultIdleTimeout   = time.Hour
+)
+
 // Config is one good version of the file, with defaults filled in. It is never
 // modified once made.
 type Config struct {
@@ -24,6 +31,8 @@ type Config struct {
 	RegistryPort  int
 	Workbench     Workbench
 	Repo          Repo
+	// Warnings name the parts of the file that had to be ignored.
+	Warnings []string
 }
 
 // Project holds the servers of one repository.
@@ -34,7 +43,7 @@ type Project struct {
 // Workbench holds the workbench's settings.
 type Workbench struct {
 	Enabled bool
-	// Dir is empty for the data folder.
+	// Dir is empty for the data folder. Here and in Chromium, ~ is expanded.
 	Dir string
 	// Chromium is the browser's path; empty to look for one.
 	Chromium string

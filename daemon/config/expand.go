@@ -1,0 +1,152 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Expand returns the entry with its variables and leading ~ replaced. The
+// error names the first variable that has no value, and never a value.
+func (s Server) Expand(lookup func(string) (string, bool), workspace string) (Server, error) {
+	x := expander{lookup: lookup, workspace: workspace}
+	s.Env = x.values(s.Env, x.path)
+	// READMEs often put ${TOKEN} in args and give TOKEN in the entry's own env.
+	x.own = s.Env
+	s.Command, s.Cwd = x.path(s.Command), x.path(s.Cwd)
+	s.Args = slices.Clone(s.Args)
+	for i, arg := range s.Args {
+		s.Args[i] = x.path(arg)
+	}
+	s.URL, s.Headers = x.text(s.URL), x.values(s.Headers, x.text)
+	s.OAuth.ClientID, s.OAuth.ClientSecret = x.text(s.OAuth.ClientID), x.text(s.OAuth.ClientSecret)
+	s.OAuth.RedirectURI = x.text(s.OAuth.RedirectURI)
+	return s, x.err
+}
+
+// UsesWorkspace reports whether the entry's launch differs between projects.
+func (s Server) UsesWorkspace() bool {
+	_, err := s.Expand(func(string) (string, bool) { return "set", true }, "")
+	return errors.Is(err, errNoWorkspace)
+}
+
+var errNoWorkspace = errors.New("${workspaceFolder} has no value, because there is no project: give the client --repo-root")
+
+// Literal protects text from expansion.
+func Literal(text string) string { return strings.ReplaceAll(text, "${", "$${") }
+
+// ExpandHome replaces a leading ~ with the user's home folder.
+func ExpandHome(path string) string {
+	if path == "~" || strings.HasPrefix(filepath.ToSlash(path), "~/") {
+		if home, err := os.UserHomeDir(); err == nil {
+			return home + path[1:]
+		}
+	}
+	return path
+}
+
+type expander struct {
+	lookup    func(string) (string, bool)
+	own       map[string]string
+	workspace string
+	err       error
+}
+
+func (x *expander) values(m map[string]string, expand func(string) string) map[string]string {
+	m = maps.Clone(m)
+	for _, key := range slices.Sorted(maps.Keys(m)) {
+		m[key] = expand(m[key])
+	}
+	return m
+}
+
+func (x *expander) path(s string) string { return x.text(ExpandHome(s)) }
+
+// text expands in one pass, so that a variable's value is never expanded again.
+func (x *expander) text(s string) string {
+	var out strings.Builder
+	for {
+		before, after, found := strings.Cut(s, "${")
+		out.WriteString(before)
+		if !found {
+			return out.String()
+		}
+		if strings.HasSuffix(before, "$") {
+			out.WriteString("{")
+			s = after
+			continue
+		}
+		end := closingBrace(after)
+		if end < 0 {
+			return out.String() + "${" + after
+		}
+		out.WriteString(x.variable(after[:end]))
+		s = after[end+1:]
+	}
+}
+
+// closingBrace allows for a default that itself holds a variable.
+func closingBrace(s string) int {
+	depth := 0
+	for i, c := range s {
+		switch {
+		case c == '{':
+			depth++
+		case c == '}' && depth == 0:
+			return i
+		case c == '}':
+			depth--
+		}
+	}
+	return -1
+}
+
+func (x *expander) variable(reference string) string {
+	name, fallback, hasFallback := strings.Cut(reference, ":-")
+	name = strings.TrimPrefix(name, "env:")
+	var value string
+	var missing error
+	switch {
+	case name == "workspaceFolder" || name == "workspaceFolderBasename":
+		if value = x.workspace; value == "" {
+			missing = errNoWorkspace
+		} else if name == "workspaceFolderBasename" {
+			value = filepath.Base(value)
+		}
+	case name == "userHome":
+		value = ExpandHome("~")
+	case name == "pathSeparator" || name == "/":
+		value = string(filepath.Separator)
+	case strings.HasPrefix(name, "input:") || strings.HasPrefix(name, "config:") || strings.HasPrefix(name, "command:"):
+		missing = fmt.Errorf("only an editor can fill in ${%s}: put the value, or a ${VARIABLE}, in its place", name)
+	case !isVariableName(name):
+		// Such as ${1} or ${file%.*}, in a script for sh -c.
+		return "${" + reference + "}"
+	default:
+		var ok bool
+		if value, ok = x.lookup(name); !ok {
+			if value, ok = x.own[name]; !ok {
+				missing = fmt.Errorf("the variable %s is not set: export it, or write ${%[1]s:-default}", name)
+			}
+		}
+	}
+	if hasFallback && value == "" {
+		return x.path(fallback)
+	}
+	x.err = cmp.Or(x.err, missing)
+	return value
+}
+
+func isVariableName(name string) bool {
+	for i, c := range name {
+		if c != '_' && (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (i == 0 || c < '0' || c > '9') {
+			return false
+		}
+	}
+	return name != ""
+}

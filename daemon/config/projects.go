@@ -1,0 +1,132 @@
+package config
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// ServersFor returns the entries that apply in a root, sorted by name. The
+// root may be empty. Of two projects that hold it, the nearer one wins.
+func (c *Config) ServersFor(root string) []Server {
+	servers := map[string]Server{}
+	maps.Copy(servers, c.Servers)
+	if root != "" && len(c.Projects) > 0 {
+		root = ProjectFolder(root)
+		for _, place := range []string{inMainWorktree(root), root} {
+			for _, key := range c.projectsHolding(place) {
+				maps.Copy(servers, c.Projects[key].Servers)
+			}
+		}
+	}
+	return slices.SortedFunc(maps.Values(servers), func(a, b Server) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+// Entries returns every entry: the user's own first, then each project's.
+func (c *Config) Entries() []Server {
+	entries := slices.Collect(maps.Values(c.Servers))
+	for _, project := range c.Projects {
+		entries = slices.AppendSeq(entries, maps.Values(project.Servers))
+	}
+	slices.SortFunc(entries, func(a, b Server) int {
+		return cmp.Or(cmp.Compare(a.Project, b.Project), cmp.Compare(a.Name, b.Name))
+	})
+	return entries
+}
+
+// Server returns the entry written under a project, or at the top when project
+// is empty. Any spelling of the project's folder will do.
+func (c *Config) Server(project, name string) (Server, bool) {
+	servers := c.Servers
+	if project != "" {
+		servers = c.Projects[c.ProjectKey(project)].Servers
+	}
+	server, ok := servers[name]
+	return server, ok
+}
+
+// ProjectKey returns the key under which the file has a folder, or else the
+// folder as given.
+func (c *Config) ProjectKey(folder string) string {
+	if _, ok := c.Projects[folder]; ok || folder == "" {
+		return folder
+	}
+	for _, key := range slices.Sorted(maps.Keys(c.Projects)) {
+		if ProjectFolder(key) == ProjectFolder(folder) {
+			return key
+		}
+	}
+	return folder
+}
+
+// ProjectFolder returns the real folder that a key of "projects" names.
+func ProjectFolder(key string) string {
+	folder := filepath.Clean(ExpandHome(key))
+	if resolved, err := filepath.EvalSymlinks(folder); err == nil {
+		return resolved
+	}
+	return folder
+}
+
+// projectsHolding returns the keys of the projects around dir, outermost first.
+func (c *Config) projectsHolding(dir string) []string {
+	depth := map[string]int{}
+	for key := range c.Projects {
+		folder := ProjectFolder(key)
+		if rel, err := filepath.Rel(folder, dir); err == nil && filepath.IsLocal(rel) {
+			depth[key] = len(folder)
+		}
+	}
+	return slices.SortedFunc(maps.Keys(depth), func(a, b string) int {
+		return cmp.Or(cmp.Compare(depth[a], depth[b]), cmp.Compare(a, b))
+	})
+}
+
+// inMainWorktree maps a folder of a linked git worktree to the same place in
+// the main one. It returns "" for any other folder.
+func inMainWorktree(dir string) string {
+	top := dir
+	for {
+		if _, err := os.Lstat(filepath.Join(top, ".git")); err == nil {
+			break
+		}
+		if top == filepath.Dir(top) {
+			return ""
+		}
+		top = filepath.Dir(top)
+	}
+	gitDir := readGitPath(top, ".git", "gitdir: ")
+	// The repository must name the worktree in turn. Otherwise any unpacked
+	// archive could claim a project's servers, and the secrets in them.
+	if gitDir == "" || filepath.Dir(readGitPath(gitDir, "gitdir", "")) != top {
+		return ""
+	}
+	main := readGitPath(gitDir, "commondir", "")
+	if main == "" || filepath.Dir(gitDir) != filepath.Join(main, "worktrees") {
+		return ""
+	}
+	if filepath.Base(main) == ".git" {
+		main = filepath.Dir(main)
+	}
+	return filepath.Join(main, strings.TrimPrefix(dir, top))
+}
+
+// readGitPath reads one of git's one-line files, whose path may be relative.
+func readGitPath(dir, file, prefix string) string {
+	file = filepath.Join(dir, file)
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > 8192 {
+		return ""
+	}
+	line, _ := os.ReadFile(file)
+	path, ok := strings.CutPrefix(strings.TrimRight(string(line), "\r\n"), prefix)
+	if !ok || path == "" {
+		return ""
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
+	}
+	return ProjectFolder(path)
+}
