@@ -1,0 +1,151 @@
+// Package git asks git about a repository that may be hostile. No command here
+// takes a lock, writes a file, reaches the network, or runs a program that the
+// repository's configuration names.
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"contextd/builtin/repo/fault"
+	"contextd/builtin/repo/tree"
+)
+
+// Repo runs git in one folder of a work tree. Paths that go in and come out
+// are relative to that folder, and nothing outside it is shown.
+type Repo struct {
+	dir    string
+	prefix string   // dir within the work tree: "" or "a/b/"
+	config []string // further options, which go before the subcommand
+}
+
+// Open checks that dir, an absolute path without links, lies in a work tree.
+func Open(ctx context.Context, dir string) (*Repo, error) {
+	r := &Repo{dir: dir}
+	top, err := r.line(ctx, "rev-parse", "--show-toplevel")
+	if failure, ok := errors.AsType[*exitError](err); ok {
+		return nil, fault.GitNotAvailable.Errorf("git cannot use %s (%s). Run `git init` there, or point --repo-root at a repository; the file and search tools work without git", dir, failure.stderr)
+	}
+	if err != nil {
+		return nil, err
+	}
+	prefix, inside := tree.Within(filepath.FromSlash(top), dir)
+	if !inside {
+		return nil, fault.GitNotAvailable.Errorf("the repository's core.worktree points away from %s; point --repo-root at its work tree", dir)
+	}
+	if prefix != "" {
+		r.prefix = prefix + "/"
+	}
+	return r, nil
+}
+
+// exitError is git's own refusal, as opposed to a failure to run it.
+type exitError struct {
+	command string
+	code    int
+	stderr  string
+}
+
+func (e *exitError) Error() string { return fmt.Sprintf("git %s failed: %s", e.command, e.stderr) }
+
+// saidNo reports the exit code by which a --quiet query answers "there is none".
+func saidNo(err error) bool {
+	failure, ok := errors.AsType[*exitError](err)
+	return ok && failure.code == 1
+}
+
+// stream runs git and hands its output to read, which may stop early.
+func (r *Repo) stream(ctx context.Context, stdin io.Reader, read func(io.Reader) error, args ...string) error {
+	cmd := exec.CommandContext(ctx, "git", slices.Concat([]string{
+		"--no-pager", "--no-optional-locks",
+		"-c", "core.fsmonitor=",
+		"-c", "core.hooksPath=" + os.DevNull,
+		"-c", "core.quotePath=false",
+		"-c", "core.abbrev=auto",
+		"-c", "diff.autoRefreshIndex=false",
+		"-c", "diff.suppressBlankEmpty=false",
+		"-c", "log.follow=false",
+	}, r.config, args)...)
+	var stderr bytes.Buffer
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr, cmd.WaitDelay = r.dir, environment(), stdin, &stderr, time.Second
+	stdout, err := cmd.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); errors.Is(err, exec.ErrNotFound) {
+		return fault.GitNotAvailable.Errorf("git is not on PATH; install it, then run `contextd restart repo`")
+	} else if err != nil {
+		return err
+	}
+	readErr := read(stdout)
+	if n, _ := stdout.Read(make([]byte, 1)); n > 0 {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+		return readErr
+	}
+	err = cmd.Wait()
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return &exitError{command: args[0], code: exit.ExitCode(), stderr: fmt.Sprintf("%.1000s", bytes.TrimSpace(stderr.Bytes()))}
+	}
+	return errors.Join(err, readErr)
+}
+
+// environment drops the variables that would point git at another repository
+// or change its output, and keeps those that say where the user's files are.
+func environment() []string {
+	env := slices.DeleteFunc(os.Environ(), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return strings.HasPrefix(name, "GIT_") &&
+			!slices.Contains([]string{"GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH"}, name)
+	})
+	// A partial clone fetches missing objects through programs that its
+	// configuration names. Allowing no protocol stops that in every version.
+	return append(env, "LC_ALL=C", "GIT_ALLOW_PROTOCOL=", "GIT_NO_LAZY_FETCH=1", "GIT_TERMINAL_PROMPT=0", emptyVariable+"=")
+}
+
+func (r *Repo) output(ctx context.Context, stdin io.Reader, args ...string) (string, error) {
+	var out strings.Builder
+	err := r.stream(ctx, stdin, func(stdout io.Reader) error {
+		_, err := io.Copy(&out, stdout)
+		return err
+	}, args...)
+	return out.String(), err
+}
+
+func (r *Repo) line(ctx context.Context, args ...string) (string, error) {
+	out, err := r.output(ctx, nil, args...)
+	return strings.TrimSuffix(out, "\n"), err
+}
+
+// records runs a command whose output is a list with a NUL after each item.
+func (r *Repo) records(ctx context.Context, args ...string) ([]string, error) {
+	out, err := r.output(ctx, nil, args...)
+	return splitRecords(out), err
+}
+
+func splitRecords(out string) []string {
+	if out == "" {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(out, "\x00"), "\x00")
+}
+
+// pathspec names a real path, in which no character is special.
+func pathspec(path string) string {
+	if path == "" {
+		return "."
+	}
+	return ":(literal)" + path
+}

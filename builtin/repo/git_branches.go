@@ -1,0 +1,33 @@
+package repo
+
+import (
+	"context"
+
+	"contextd/builtin/repo/git"
+	"contextd/builtin/repo/tool"
+)
+
+const gitBranchesDoc = "List the local branches as [{name, is_current}]."
+
+type gitBranchesParams struct {
+	Offset int `json:"offset" min:"0" doc:"Branches to pass over, for paging"`
+	common
+}
+
+func gitBranches(ctx context.Context, c *call, p gitBranchesParams) (string, error) {
+	repo, err := git.Open(ctx, c.tree.Path())
+	if err != nil {
+		return "", err
+	}
+	branches, err := repo.Branches(ctx)
+	if err != nil {
+		return "", err
+	}
+	list := &tool.List{Limit: c.limit, Skip: p.Offset}
+	for _, branch := range branches {
+		if !list.Add(branch) {
+			break
+		}
+	}
+	return c.page(list, p.Offset, "branches"), nil
+}

@@ -1,0 +1,123 @@
+package match
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A needle finds the places where a literal may be. It can report too many.
+//
+// bytes.Index slows down badly when the first letter is common, and cannot
+// ignore case. This looks for the two rarest bytes at once, eight places at a
+// time, and ignores case by masking the bits in which the cases differ.
+type needle struct {
+	want, loose []byte // text[i] fits if text[i]|loose[i] == want[i]
+	rare        [2]int // places in want
+	// odd are the cases of a letter that have another length, such as the
+	// Kelvin sign for k. In a text that has one, the needle is blind.
+	odd [][]byte
+}
+
+func newNeedle(literal Literal) *needle {
+	n := &needle{}
+	for _, r := range literal.Text {
+		cases := []rune{r}
+		for other := unicode.SimpleFold(r); literal.Fold && other != r; other = unicode.SimpleFold(other) {
+			cases = append(cases, other)
+		}
+		want := utf8.AppendRune(nil, slices.Min(cases))
+		loose := make([]byte, len(want))
+		for _, c := range cases {
+			form := utf8.AppendRune(nil, c)
+			if len(form) != len(want) {
+				if !slices.ContainsFunc(n.odd, func(known []byte) bool { return bytes.Equal(known, form) }) {
+					n.odd = append(n.odd, form)
+				}
+				continue
+			}
+			for i := range form {
+				loose[i] |= form[i] ^ want[i]
+				want[i] |= form[i]
+			}
+		}
+		n.want, n.loose = append(n.want, want...), append(n.loose, loose...)
+	}
+	for i, c := range n.want {
+		if rarity(c) > rarity(n.want[n.rare[0]]) {
+			n.rare[0] = i
+		}
+	}
+	n.rare[1] = n.rare[0]
+	for i, c := range n.want {
+		if i != n.rare[0] && (n.rare[1] == n.rare[0] || rarity(c) > rarity(n.want[n.rare[1]])) {
+			n.rare[1] = i
+		}
+	}
+	return n
+}
+
+// rarity is a guess, which affects only speed.
+func rarity(c byte) int {
+	const commonFirst = " _e\tt0irnsaodcE,lTupCSRAfIDm)(;*PNOLxM-h1F=gvb.>/#2\"UBGHk3y{}w4V"
+	if i := strings.IndexByte(commonFirst, c); i >= 0 {
+		return i
+	}
+	if c >= 0xC0 { // opens many characters of the same script
+		return len(commonFirst) - 1
+	}
+	return len(commonFirst)
+}
+
+func (n *needle) blindIn(text []byte) bool {
+	return slices.ContainsFunc(n.odd, func(form []byte) bool { return bytes.Contains(text, form) })
+}
+
+// index returns the first place in text where the needle fits, or len(text).
+func (n *needle) index(text []byte) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	places := len(text) - len(n.want) + 1
+	if places <= 0 {
+		return len(text)
+	}
+	a, b := text[n.rare[0]:][:places], text[n.rare[1]:][:places]
+	wantA, looseA := ones*uint64(n.want[n.rare[0]]), ones*uint64(n.loose[n.rare[0]])
+	wantB, looseB := ones*uint64(n.want[n.rare[1]]), ones*uint64(n.loose[n.rare[1]])
+	at := 0
+	for ; at+16 <= places; at += 16 {
+		x, y := (*[16]byte)(a[at:]), (*[16]byte)(b[at:])
+		// A byte of these words is zero where both rare bytes fit.
+		low := (binary.LittleEndian.Uint64(x[:]) | looseA ^ wantA) | (binary.LittleEndian.Uint64(y[:]) | looseB ^ wantB)
+		high := (binary.LittleEndian.Uint64(x[8:]) | looseA ^ wantA) | (binary.LittleEndian.Uint64(y[8:]) | looseB ^ wantB)
+		low, high = (low-ones)&^low&highs, (high-ones)&^high&highs
+		if low|high == 0 {
+			continue
+		}
+		for half, hits := range [2]uint64{low, high} {
+			for ; hits != 0; hits &= hits - 1 {
+				if i := at + 8*half + bits.TrailingZeros64(hits)/8; n.fits(text[i:]) {
+					return i
+				}
+			}
+		}
+	}
+	for ; at < places; at++ {
+		if n.fits(text[at:]) {
+			return at
+		}
+	}
+	return len(text)
+}
+
+func (n *needle) fits(text []byte) bool {
+	for i, want := range n.want {
+		if text[i]|n.loose[i] != want {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,136 @@
+package repo
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"contextd/builtin/repo/fault"
+	"contextd/builtin/repo/text"
+	"contextd/builtin/repo/tool"
+	"contextd/builtin/repo/tree"
+)
+
+const readFileDoc = "Read a text file of the repository, whole or a range of lines."
+
+type readFileParams struct {
+	Path      string `json:"path" required:"true" min:"1" doc:"The file, relative to the repository root"`
+	StartLine int    `json:"start_line" min:"1" doc:"First line to return, counting from 1"`
+	EndLine   int    `json:"end_line" min:"1" doc:"Last line to return, inclusive"`
+	Offset    int    `json:"offset" min:"0" doc:"Bytes of the first line to pass over, to page through a very long line"`
+	common
+}
+
+func readFile(ctx context.Context, c *call, p readFileParams) (string, error) {
+	first := max(p.StartLine, 1)
+	if p.EndLine > 0 && first > p.EndLine {
+		return "", fault.InvalidParameters.Errorf("start_line %d is after end_line %d; swap them", first, p.EndLine)
+	}
+	f, err := c.openForReading(p.Path)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	stream := text.NewStream(f)
+	page, cut, err := readLines(ctx, bufio.NewReaderSize(stream, 64<<10), first, p, c.limit)
+	if errors.Is(errors.Join(err, stream.Confirm()), text.ErrBinary) {
+		return "", fault.NotText.Errorf("%q holds NUL bytes, so it is not text; open it with a program made for its format", p.Path)
+	} else if err != nil {
+		return "", err
+	}
+	if lines := bytes.Count(page, []byte{'\n'}); cut && lines > 0 {
+		leftOut := fmt.Sprintf("Showing lines %d to %d; the ones after that were left out.", first, first+lines-1)
+		c.continueWith(leftOut, map[string]int{"start_line": first + lines, "offset": 0})
+	} else if cut {
+		leftOut := fmt.Sprintf("Line %d is too long for one result; what follows its byte %d was left out.", first, p.Offset+len(page))
+		c.continueWith(leftOut, map[string]int{"start_line": first, "offset": p.Offset + len(page)})
+	}
+	return text.Valid(page), nil
+}
+
+func (c *call) openForReading(name string) (*tree.File, error) {
+	real, err := c.tree.Resolve(name)
+	if err != nil {
+		return nil, err
+	}
+	if c.guard.InGit(real) {
+		return nil, c.guard.CheckName(real)
+	}
+	f, err := c.tree.Open(real)
+	if errors.Is(err, tree.ErrNotRegular) {
+		if info, err := os.Lstat(c.tree.Abs(real)); err == nil && info.IsDir() {
+			return nil, fault.InvalidParameters.Errorf("path %q is a folder; list it with list_directory", name)
+		}
+		return nil, fault.NotText.Errorf("%q is a FIFO, socket or device; only regular files can be read", name)
+	} else if err != nil {
+		return nil, c.openError(name, err)
+	}
+	// A link's own name counts as well as its target's.
+	named, err := c.entry(name)
+	if err = errors.Join(err, c.guard.CheckName(named), c.guard.CheckName(real), c.guard.CheckLinks(real, f.Info)); err != nil {
+		_ = f.Close()
+		return nil, err
+	}
+	return f, nil
+}
+
+// readLines returns the page that starts p.Offset bytes into line first.
+func readLines(ctx context.Context, in *bufio.Reader, first int, p readFileParams, limit int) (page []byte, cut bool, err error) {
+	passed, err := skipLines(ctx, in, first-1)
+	if err != nil {
+		return nil, false, err
+	}
+	if _, err := in.Peek(1); first > 1 && errors.Is(err, io.EOF) {
+		return nil, false, fault.InvalidParameters.Errorf("start_line %d is past the end of %q, which has %d lines", first, p.Path, passed)
+	} else if err != nil && !errors.Is(err, io.EOF) {
+		return nil, false, err
+	}
+	for left := p.Offset; left > 0; {
+		part, err := in.Peek(min(left, in.Size()))
+		if errors.Is(err, io.EOF) || bytes.IndexByte(part, '\n') >= 0 {
+			return nil, false, fault.InvalidParameters.Errorf("offset %d is past the end of line %d; it counts bytes within that line, so use start_line to choose a line", p.Offset, first)
+		} else if err != nil {
+			return nil, false, err
+		}
+		n, _ := in.Discard(len(part))
+		left -= n
+	}
+	if page, cut, err = tool.TextPage(in, limit); err != nil {
+		return nil, false, err
+	}
+	number, end := first, 0
+	for line := range bytes.Lines(page) {
+		if end += len(line); number == p.EndLine && line[len(line)-1] == '\n' {
+			return page[:end], false, nil
+		}
+		number++
+	}
+	return page, cut, nil
+}
+
+// skipLines passes over n lines, or as many as there are.
+func skipLines(ctx context.Context, in *bufio.Reader, n int) (passed int, err error) {
+	for midLine := false; passed < n; {
+		part, err := in.ReadSlice('\n')
+		switch {
+		case err == nil:
+			passed, midLine = passed+1, false
+		case errors.Is(err, bufio.ErrBufferFull):
+			midLine = true
+		case errors.Is(err, io.EOF) && (midLine || len(part) > 0):
+			return passed + 1, nil
+		case errors.Is(err, io.EOF):
+			return passed, nil
+		default:
+			return passed, err
+		}
+		if err := ctx.Err(); err != nil {
+			return passed, err
+		}
+	}
+	return passed, nil
+}

@@ -1,0 +1,100 @@
+// Package repo is the built-in MCP server of read-only tools over one repository.
+//
+// Each tool has a file of its own here. They stand on the packages below:
+// tree reaches files, walk says which ones git sees, index rules most of them
+// out, search and match read the rest, and secret has the last word.
+package repo
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"contextd/builtin/repo/fault"
+	"contextd/proto"
+)
+
+const (
+	defaultResultBytes = 32000
+	// minResultBytes leaves room for one clipped line and its path.
+	minResultBytes = 1000
+)
+
+// Options configure the server.
+type Options struct {
+	// Root is the folder to serve. If it is "", every tool answers with an error.
+	Root string
+	// CacheDir keeps the search index between runs. If it is "", none is kept.
+	CacheDir string
+	// MaxResultBytes bounds a result's value; 0 means 32,000.
+	MaxResultBytes int
+	// Allow lists globs of untracked files that may be read although they look like secrets.
+	Allow   []string
+	Version string
+}
+
+// Serve answers on standard input and output until the input closes or ctx
+// ends, and reports the index's progress on standard error.
+func Serve(ctx context.Context, opts Options) error {
+	s, err := newServer(opts, func(status string) { fmt.Fprintln(os.Stderr, proto.StatusLinePrefix+status) })
+	if err != nil {
+		return err
+	}
+	defer s.workspaces.close()
+	// The gateway bounds messages. The SDK's own bound would end the session.
+	if err := s.mcp.Run(ctx, &mcp.StdioTransport{MaxLineLength: -1}); !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
+}
+
+type server struct {
+	opts       Options
+	mcp        *mcp.Server
+	tools      map[string]bool
+	workspaces *workspaces
+}
+
+func newServer(opts Options, report func(status string)) (*server, error) {
+	if opts.MaxResultBytes < 0 {
+		return nil, fmt.Errorf("repo.maxResultBytes is %d, but must be positive", opts.MaxResultBytes)
+	}
+	opts.MaxResultBytes = max(cmp.Or(opts.MaxResultBytes, defaultResultBytes), minResultBytes)
+	for _, glob := range opts.Allow {
+		if !doublestar.ValidatePattern(glob) {
+			return nil, fmt.Errorf("repo.allow holds %q, which is not a valid glob", glob)
+		}
+	}
+	s := &server{
+		opts: opts,
+		mcp: mcp.NewServer(&mcp.Implementation{Name: "repo", Version: opts.Version}, &mcp.ServerOptions{
+			Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+		}),
+		tools:      map[string]bool{},
+		workspaces: newWorkspaces(opts, report),
+	}
+	for _, register := range []func(*server){addFileTools, addSearchTools, addDocsTools, addGitTools} {
+		register(s)
+	}
+	s.mcp.AddReceivingMiddleware(s.answerUnknownTools)
+	return s, nil
+}
+
+// answerUnknownTools gives a result that a model can read, where the SDK would give a protocol error.
+func (s *server) answerUnknownTools(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+		if call, ok := req.(*mcp.CallToolRequest); ok && call.Params != nil && !s.tools[call.Params.Name] {
+			known := strings.Join(slices.Sorted(maps.Keys(s.tools)), ", ")
+			return errorResult(fault.ToolNotFound.Errorf("there is no tool %.100q; use one of %s", call.Params.Name, known)), nil
+		}
+		return next(ctx, method, req)
+	}
+}

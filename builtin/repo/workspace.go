@@ -1,0 +1,184 @@
+package repo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+
+	"contextd/builtin/repo/fault"
+	"contextd/builtin/repo/git"
+	"contextd/builtin/repo/search"
+	"contextd/builtin/repo/tree"
+	"contextd/builtin/repo/walk"
+)
+
+// maxWorktrees is how many work trees stay open beside the root, each with its index.
+const maxWorktrees = 3
+
+// workspace is the root, or the same folder in another work tree.
+type workspace struct {
+	dir      string // as it was asked for
+	tree     *tree.Tree
+	walker   walk.Walker
+	searcher *search.Searcher
+	calls    sync.WaitGroup
+}
+
+func (ws *workspace) release() { ws.calls.Done() }
+
+// workspaces opens each workspace when it is first needed, so that a root
+// which appears later, or is cloned afresh, works without a restart.
+type workspaces struct {
+	opts   Options
+	report func(status string)
+
+	mu      sync.Mutex
+	open    []*workspace // the one used last comes last
+	closing sync.WaitGroup
+}
+
+func newWorkspaces(opts Options, report func(string)) *workspaces {
+	w := &workspaces{opts: opts, report: report}
+	// Opening the root starts its index. Each call reports a failure anew.
+	if ws, err := w.get(opts.Root); err == nil {
+		ws.release()
+	}
+	return w
+}
+
+// acquire returns the workspace for a call's worktree parameter, to be
+// released. Where there are several, note says which one it is.
+func (w *workspaces) acquire(worktree string) (ws *workspace, note string, err error) {
+	root, err := w.get(w.opts.Root)
+	if err != nil {
+		return nil, "", err
+	}
+	var all []git.Worktree
+	layout, inRepo := git.Around(root.tree.Path())
+	if inRepo {
+		all = layout.Worktrees()
+	}
+	ws, top := root, layout.Top
+	if worktree != "" {
+		defer root.release()
+		if top, err = chooseWorktree(all, root.tree.Path(), layout.Top, worktree); err != nil {
+			return nil, "", err
+		}
+		if ws, err = w.getIn(top, layout.Top, root); err != nil {
+			return nil, "", err
+		}
+	}
+	if len(all) > 1 {
+		note = fmt.Sprintf("Answered from the worktree %s, one of %d. The worktree parameter chooses another.", top, len(all))
+	}
+	return ws, note, nil
+}
+
+// getIn returns the folder that is to the work tree at top what root is to its own.
+func (w *workspaces) getIn(top, rootTop string, root *workspace) (*workspace, error) {
+	if top == rootTop {
+		return w.get(w.opts.Root)
+	}
+	below, _ := tree.Within(rootTop, root.tree.Path())
+	dir := filepath.Join(top, below)
+	if real, err := filepath.EvalSymlinks(dir); err == nil && real != dir {
+		return nil, fault.PathContainment.Errorf("in that worktree the root, %s, is a symbolic link; choose another worktree", dir)
+	}
+	return w.get(dir)
+}
+
+func chooseWorktree(all []git.Worktree, root, rootTop, name string) (string, error) {
+	path := name
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(root, path)
+	}
+	path, _ = filepath.EvalSymlinks(path)
+	below, _ := tree.Within(rootTop, root)
+	var known []string
+	for _, w := range all {
+		if path == w.Path || path == filepath.Join(w.Path, below) {
+			return w.Path, nil
+		}
+		known = append(known, w.Path)
+	}
+	if i := slices.IndexFunc(all, func(w git.Worktree) bool { return w.Branch == name }); i >= 0 {
+		return all[i].Path, nil
+	}
+	if len(all) == 0 {
+		return "", fault.InvalidParameters.Errorf("worktree %q is unknown, as %s is not in a git repository; leave worktree out", name, root)
+	}
+	return "", fault.InvalidParameters.Errorf("worktree %q is not a worktree of this repository; use one of %s", name, strings.Join(known, ", "))
+}
+
+func (w *workspaces) get(dir string) (*workspace, error) {
+	if dir == "" {
+		return nil, fault.FileNotFound.Errorf("this client has no project folder; add --repo-root DIR to the context-server command in its MCP settings")
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	var ws *workspace
+	if i := slices.IndexFunc(w.open, func(ws *workspace) bool { return ws.dir == dir }); i >= 0 {
+		if !w.open[i].tree.Is(dir) {
+			w.retire(i)
+		} else {
+			ws = w.open[i]
+			w.open = slices.Delete(w.open, i, i+1)
+		}
+	}
+	if ws == nil {
+		var err error
+		if ws, err = w.start(dir); err != nil {
+			return nil, err
+		}
+	}
+	ws.calls.Add(1)
+	if w.open = append(w.open, ws); len(w.open) > 1+maxWorktrees {
+		w.retire(slices.IndexFunc(w.open, func(ws *workspace) bool { return ws.dir != w.opts.Root }))
+	}
+	return ws, nil
+}
+
+func (w *workspaces) start(dir string) (*workspace, error) {
+	t, err := tree.New(dir)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fault.FileNotFound.Errorf("the root %s does not exist; create it, or correct --repo-root", dir)
+	case errors.Is(err, syscall.ENOTDIR):
+		return nil, fault.FileNotFound.Errorf("the root %s is not a folder; give --repo-root a folder", dir)
+	case err != nil:
+		return nil, fault.Internal.Errorf("the root %s cannot be opened (%v); check its permissions, or correct --repo-root", dir, err)
+	}
+	ws := &workspace{dir: dir, tree: t, walker: walk.Walker{Tree: t, Views: &git.Views{}}, searcher: &search.Searcher{Tree: t}}
+	return ws, nil
+}
+
+// retire closes a workspace once its calls have ended.
+func (w *workspaces) retire(i int) {
+	ws := w.open[i]
+	w.open = slices.Delete(w.open, i, i+1)
+	w.closing.Go(func() {
+		ws.calls.Wait()
+		_ = ws.tree.Close()
+	})
+}
+
+func (w *workspaces) close() {
+	w.mu.Lock()
+	for len(w.open) > 0 {
+		w.retire(0)
+	}
+	w.mu.Unlock()
+	w.closing.Wait()
+}
+
+// files lists the files under dir that a search looks at.
+func (c *call) files(ctx context.Context, dir string, includeIgnored bool) walk.Files {
+	_, ignored := c.walker.Reach(ctx, dir)
+	return c.walker.Walk(ctx, dir, includeIgnored || ignored)
+}
