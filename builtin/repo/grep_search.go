@@ -68,7 +68,7 @@ func (c *call) searchText(ctx context.Context, s textSearch) (string, error) {
 	list := &tool.List{Limit: c.limit, Max: s.maxResults}
 	unreadable, err := c.searcher.Run(ctx, search.Request{
 		Query:     query,
-		Files:     only(c.files(ctx, s.dir, s.IncludeIgnored), s.include),
+		Files:     only(c.files(ctx, s.dir, s.IncludeIgnored, query), s.include),
 		Guard:     c.guard,
 		Context:   s.ContextLines,
 		FilesOnly: s.FilesOnly,

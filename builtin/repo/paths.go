@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -8,7 +9,9 @@ import (
 	"path/filepath"
 
 	"contextd/builtin/repo/fault"
+	"contextd/builtin/repo/match"
 	"contextd/builtin/repo/tree"
+	"contextd/builtin/repo/walk"
 )
 
 // folder resolves the value of a parameter that must name a folder.
@@ -55,4 +58,19 @@ func (c *call) openError(name string, err error) error {
 		return fault.Internal.Errorf("permission to read %q was denied; change its mode or owner", name)
 	}
 	return &fs.PathError{Op: "open", Path: name, Err: err}
+}
+
+// files lists the files under dir that a search looks at, without those that
+// the index knows cannot match the query, if there is one.
+func (c *call) files(ctx context.Context, dir string, includeIgnored bool, query *match.Query) walk.Files {
+	if dir != "" && !includeIgnored {
+		_, includeIgnored = c.walker.Reach(ctx, dir)
+	}
+	switch {
+	case includeIgnored:
+		return c.walker.Walk(ctx, dir, true)
+	case query == nil:
+		return c.index.Files(ctx, dir)
+	}
+	return c.index.Candidates(ctx, dir, query.Clauses)
 }

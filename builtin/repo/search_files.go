@@ -34,7 +34,7 @@ func searchFiles(ctx context.Context, c *call, p searchFilesParams) (string, err
 		return "", err
 	}
 	list := &tool.List{Limit: c.limit, Max: p.MaxResults, Skip: p.Offset}
-	for file, err := range c.files(ctx, base, p.IncludeIgnored) {
+	for file, err := range c.files(ctx, base, p.IncludeIgnored, nil) {
 		if err != nil {
 			return "", err
 		}

@@ -49,6 +49,9 @@ func Serve(ctx context.Context, opts Options) error {
 		return err
 	}
 	defer s.workspaces.close()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	go limitGarbage(ctx)
 	// The gateway bounds messages. The SDK's own bound would end the session.
 	if err := s.mcp.Run(ctx, &mcp.StdioTransport{MaxLineLength: -1}); !errors.Is(err, context.Canceled) {
 		return err

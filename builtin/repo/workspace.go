@@ -1,7 +1,6 @@
 package repo
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +12,7 @@ import (
 
 	"contextd/builtin/repo/fault"
 	"contextd/builtin/repo/git"
+	"contextd/builtin/repo/index"
 	"contextd/builtin/repo/search"
 	"contextd/builtin/repo/tree"
 	"contextd/builtin/repo/walk"
@@ -26,6 +26,7 @@ type workspace struct {
 	dir      string // as it was asked for
 	tree     *tree.Tree
 	walker   walk.Walker
+	index    *index.Index
 	searcher *search.Searcher
 	calls    sync.WaitGroup
 }
@@ -155,6 +156,11 @@ func (w *workspaces) start(dir string) (*workspace, error) {
 		return nil, fault.Internal.Errorf("the root %s cannot be opened (%v); check its permissions, or correct --repo-root", dir, err)
 	}
 	ws := &workspace{dir: dir, tree: t, walker: walk.Walker{Tree: t, Views: &git.Views{}}, searcher: &search.Searcher{Tree: t}}
+	indexOpts := index.Options{CacheDir: w.opts.CacheDir}
+	if dir == w.opts.Root {
+		indexOpts.Report = w.report
+	}
+	ws.index = index.Open(ws.walker, indexOpts)
 	return ws, nil
 }
 
@@ -164,6 +170,7 @@ func (w *workspaces) retire(i int) {
 	w.open = slices.Delete(w.open, i, i+1)
 	w.closing.Go(func() {
 		ws.calls.Wait()
+		ws.index.Close()
 		_ = ws.tree.Close()
 	})
 }
@@ -175,10 +182,4 @@ func (w *workspaces) close() {
 	}
 	w.mu.Unlock()
 	w.closing.Wait()
-}
-
-// files lists the files under dir that a search looks at.
-func (c *call) files(ctx context.Context, dir string, includeIgnored bool) walk.Files {
-	_, ignored := c.walker.Reach(ctx, dir)
-	return c.walker.Walk(ctx, dir, includeIgnored || ignored)
 }
