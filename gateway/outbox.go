@@ -1,0 +1,163 @@
+package gateway
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"contextd/proto/wire"
+)
+
+const (
+	// maxQueued is what may wait for one reader: a few messages of the largest size.
+	maxQueued = 4 * wire.MaxBytes
+	// A reader has stalled when it takes nothing for stallTime while more than
+	// stallBytes wait for it.
+	stallBytes = 4 << 20
+	stallTime  = 5 * time.Second
+	// directBytes is the largest message that its sender writes itself.
+	directBytes = 16 << 10
+)
+
+var (
+	errQueueFull    = fmt.Errorf("more than %d MiB are waiting to be read", maxQueued>>20)
+	errOutboxClosed = errors.New("the connection is closed")
+)
+
+// outbox writes lines to one reader without ever making a sender wait, so that
+// a peer that stops reading slows no one else.
+type outbox struct {
+	w io.Writer
+	// tryWrite writes what fits without blocking.
+	tryWrite func([]byte) int
+	// stalled, if set, is called when the reader has stopped reading.
+	stalled func()
+	written atomic.Int64
+
+	mu      sync.Mutex
+	queue   []wire.Pieces
+	queued  int
+	writing bool
+	scratch []byte
+	watch   *time.Timer
+	err     error
+	// drained is closed when the writing goroutine ends.
+	drained chan struct{}
+}
+
+func newOutbox(w io.Writer, stalled func()) *outbox {
+	return &outbox{w: w, tryWrite: nonBlockingWriter(w), stalled: stalled}
+}
+
+func (o *outbox) send(message wire.Pieces) error {
+	size := message.Len() + 1
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.err != nil {
+		return o.err
+	}
+	if o.queued+size > maxQueued {
+		return errQueueFull
+	}
+	// Handing a message to another goroutine costs more than relaying it, so
+	// the usual small one is written here.
+	if !o.writing && size <= directBytes {
+		o.scratch = o.scratch[:0]
+		for _, piece := range message {
+			o.scratch = append(o.scratch, piece...)
+		}
+		o.scratch = append(o.scratch, '\n')
+		n := o.tryWrite(o.scratch)
+		if n == size {
+			return nil
+		}
+		message, size = wire.Pieces{slices.Clone(o.scratch[n : size-1])}, size-n
+	}
+	o.queue = append(o.queue, message)
+	o.queued += size
+	if !o.writing {
+		o.writing, o.drained = true, make(chan struct{})
+		go o.drain(o.drained)
+	}
+	if o.stalled != nil && o.watch == nil && o.queued > stallBytes {
+		o.watchReader()
+	}
+	return nil
+}
+
+func (o *outbox) drain(done chan struct{}) {
+	defer close(done)
+	w := bufio.NewWriterSize(o.w, directBytes)
+	for size, err := 0, error(nil); ; {
+		o.mu.Lock()
+		batch := o.queue
+		o.queue, o.queued = nil, o.queued-size
+		if o.err == nil {
+			o.err = err
+		}
+		if len(batch) == 0 || o.err != nil {
+			o.writing = false
+			o.mu.Unlock()
+			return
+		}
+		o.mu.Unlock()
+
+		size = 0
+		for i, message := range batch {
+			for _, piece := range message {
+				// In chunks, so that progress shows within a large message.
+				for chunk := range slices.Chunk(piece, 1<<20) {
+					_, _ = w.Write(chunk) // Flush reports the error
+					o.written.Add(1)
+				}
+			}
+			_ = w.WriteByte('\n')
+			size, batch[i] = size+message.Len()+1, nil
+		}
+		err = w.Flush()
+	}
+}
+
+func (o *outbox) watchReader() {
+	before := o.written.Load()
+	o.watch = time.AfterFunc(stallTime, func() {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		o.watch = nil
+		switch {
+		case o.err != nil || o.queued <= stallBytes:
+		case o.written.Load() == before:
+			go o.stalled()
+		default:
+			o.watchReader()
+		}
+	})
+}
+
+// flush waits, for a short time at most, until the queue has been written.
+func (o *outbox) flush() {
+	o.mu.Lock()
+	writing, drained := o.writing, o.drained
+	o.mu.Unlock()
+	if writing {
+		select {
+		case <-drained:
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+// close drops what is queued. Closing the writer ends a write that is blocked.
+func (o *outbox) close() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.err, o.queue = errOutboxClosed, nil
+	if o.watch != nil {
+		o.watch.Stop()
+	}
+}
