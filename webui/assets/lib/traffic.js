@@ -1,0 +1,45 @@
+// Counts of finished calls over the last few minutes, for the charts.
+
+export const BUCKETS = 30;
+export const BUCKET_MS = 10_000;
+
+/** @typedef {{calls: number, errors: number, totalMs: number}} Bucket */
+
+export class Traffic {
+  /** Each server's buckets, by their number since the epoch. @type {Map<string, Map<number, Bucket>>} */
+  #servers = new Map();
+
+  /** @param {import('./types.js').Call} call */
+  add(call) {
+    const number = Math.floor((Date.parse(call.started) + call.duration_ms) / BUCKET_MS);
+    const buckets = this.#servers.get(call.server) ?? new Map();
+    this.#servers.set(call.server, buckets);
+    let bucket = buckets.get(number);
+    if (!bucket) {
+      buckets.set(number, (bucket = { calls: 0, errors: 0, totalMs: 0 }));
+      for (const old of buckets.keys()) if (old <= number - BUCKETS) buckets.delete(old);
+    }
+    bucket.calls++;
+    bucket.totalMs += call.duration_ms;
+    if (call.outcome === 'error') bucket.errors++;
+  }
+
+  /** The buckets up to now, oldest first, of one server or of all. @param {string} [server] */
+  recent(server) {
+    const sources = server === undefined ? [...this.#servers.values()] : [this.#servers.get(server)];
+    const first = Math.floor(Date.now() / BUCKET_MS) - BUCKETS + 1;
+    return Array.from({ length: BUCKETS }, (_, i) => total(sources.map((buckets) => buckets?.get(first + i))));
+  }
+}
+
+/** @param {(Bucket | undefined)[]} buckets @returns {Bucket} */
+export function total(buckets) {
+  const sum = { calls: 0, errors: 0, totalMs: 0 };
+  for (const bucket of buckets) {
+    if (!bucket) continue;
+    sum.calls += bucket.calls;
+    sum.errors += bucket.errors;
+    sum.totalMs += bucket.totalMs;
+  }
+  return sum;
+}
