@@ -8,9 +8,14 @@ import { currentRoute, takeInvitation } from './lib/router.js';
 import { onStoredToken, signInWithCode, signInWithStoredToken } from './lib/session.js';
 import { setProject } from './parts/project.js';
 import { applyTheme, shell, signedOut } from './parts/shell.js';
+import { activityView } from './views/activity.js';
+import { clientsView } from './views/clients.js';
+import { serversView } from './views/servers.js';
+import { toolsView } from './views/tools.js';
+import { tryView } from './views/try.js';
 import { workbenchView } from './views/workbench.js';
 
-const VIEWS = [workbenchView];
+const VIEWS = [serversView, toolsView, tryView, activityView, clientsView, workbenchView];
 
 /** Calls and log lines may come by the thousand; they redraw at most this often. */
 const STREAM_REDRAW_MS = 40;

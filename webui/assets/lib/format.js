@@ -55,12 +55,3 @@ export function matcher(query) {
   const words = query.toLowerCase().split(/\s+/).filter(Boolean);
   return (/** @type {string} */ text) => words.every((word) => text.toLowerCase().includes(word));
 }
-
-/** One word of a POSIX shell command, safe to paste into a terminal. @param {string} word */
-export function shellWord(word) {
-  if (/^[\w@%+:,./-]+$/.test(word)) return word;
-  if (!/[\0-\x1f\x7f-\x9f]/.test(word)) return `'${word.replaceAll("'", "'\\''")}'`;
-  const escape = (/** @type {string} */ character) =>
-    Array.from(new TextEncoder().encode(character), (byte) => `\\${byte.toString(8).padStart(3, '0')}`).join('');
-  return `$'${word.replace(/[\0-\x1f\x7f-\x9f'\\!]/g, escape)}'`;
-}

@@ -1,0 +1,50 @@
+// What the chosen project's servers offer: tools, prompts and resources.
+
+/** @import { Fields } from './mcp.js' */
+/** @import { ToolGroup } from './types.js' */
+import { api, Loaded } from './api.js';
+import { asText } from './json.js';
+import { catalogVersion } from './live.js';
+import { list } from './mcp.js';
+import { link, queryString } from './router.js';
+
+/**
+ * Something that can be tried.
+ * @typedef {object} Offer
+ * @property {'tool' | 'prompt' | 'resource' | 'template'} kind
+ * @property {string} name its server's own name for it, or its URI
+ * @property {Fields} definition
+ */
+
+/** @type {Loaded<ToolGroup[]>} */
+const groups = new Loaded();
+/** @type {Map<string, Loaded<Offer[]>>} */
+const extras = new Map();
+
+/** @param {string} root */
+export function toolGroups(root) {
+  return groups.want(root, catalogVersion(), () => api('GET', `/api/tools${queryString({ root })}`));
+}
+
+/** A server's prompts, resources and resource templates. @param {string} root @param {string} server */
+export function promptsAndResources(root, server) {
+  const loaded = extras.get(server) ?? new Loaded();
+  extras.set(server, loaded);
+  /** @param {Offer['kind']} kind @param {string} method @param {string} member @param {string} key */
+  const offers = async (kind, method, member, key) =>
+    (await list({ root, server }, method, member)).map((definition) => ({ kind, name: asText(definition[key]), definition }));
+  return loaded.want(root, catalogVersion(), async () => [
+    ...(await offers('prompt', 'prompts/list', 'prompts', 'name')),
+    ...(await offers('resource', 'resources/list', 'resources', 'uri')),
+    ...(await offers('template', 'resources/templates/list', 'resourceTemplates', 'uriTemplate')),
+  ]);
+}
+
+export function refreshCatalog() {
+  for (const loaded of [groups, ...extras.values()]) loaded.refresh();
+}
+
+/** @param {string} server @param {Offer['kind']} kind @param {string} name */
+export function tryLink(server, kind, name) {
+  return link('try', server, { [kind]: name });
+}

@@ -1,0 +1,157 @@
+// The page as an MCP client of the stateless revision 2026-07-28, so that it
+// reaches servers by the same road as any other client.
+
+import { authorizedFetch } from './api.js';
+import { isObject, objectsIn, parse } from './json.js';
+import { live } from './live.js';
+import { queryString } from './router.js';
+
+const REVISION = '2026-07-28';
+/** A longer reply is not parsed: that would hold up the page for seconds. */
+const MAX_PARSED_CHARACTERS = 16_000_000;
+const MAX_PAGES = 100;
+
+/**
+ * @typedef {Record<string, any>} Fields
+ * @typedef {{server: string, root?: string}} Target
+ *
+ * @typedef {object} Options
+ * @property {AbortSignal} [signal] cancels the call
+ * @property {(progress: Fields) => void} [progress]
+ * @property {(question: Fields) => Promise<Fields>} [elicit] asks the person
+ * @property {unknown} [schema] the tool's input schema, which may want arguments repeated as headers
+ */
+
+/** A JSON-RPC error. */
+export class ServerError extends Error {
+  /** @param {Fields} error */
+  constructor(error) {
+    super(String(error.message));
+    this.error = error;
+  }
+}
+
+/** A reply too long to be parsed. */
+export class Oversized extends Error {
+  /** @param {string} text */
+  constructor(text) {
+    super('The reply is too long to show.');
+    this.text = text;
+  }
+}
+
+let lastID = 0;
+
+/**
+ * Makes a request, and repeats it with the answers for as long as the server has questions.
+ * @param {Target} target @param {string} method @param {Fields} params @param {Options} [options]
+ * @returns {Promise<Fields>} the result
+ */
+export async function request(target, method, params, options = {}) {
+  let result = await exchange(target, method, params, options);
+  while (result.resultType === 'input_required') {
+    const answers = [];
+    for (const [key, question] of Object.entries(result.inputRequests ?? {})) {
+      if (question?.method !== 'elicitation/create' || !options.elicit) {
+        throw new Error(`The server asked for ${question?.method}, which the dashboard cannot answer.`);
+      }
+      answers.push([key, await options.elicit(question.params ?? {})]);
+    }
+    const retry = { ...params, inputResponses: Object.fromEntries(answers), requestState: result.requestState };
+    result = await exchange(target, method, retry, options);
+  }
+  return result;
+}
+
+/**
+ * Every page of a list. A server that lacks the method has an empty one.
+ * @param {Target} target @param {string} method @param {string} member
+ */
+export async function list(target, method, member) {
+  /** @type {Fields[]} */
+  let items = [];
+  try {
+    for (let page = 0, cursor; page < MAX_PAGES && (page === 0 || cursor); page++) {
+      const result = await request(target, method, { cursor });
+      items = items.concat(objectsIn(result[member]));
+      cursor = result.nextCursor;
+    }
+  } catch (error) {
+    if (!(error instanceof ServerError && error.error.code === -32601)) throw error;
+  }
+  return items;
+}
+
+/** @param {Target} target @param {string} method @param {Fields} params @param {Options} options @returns {Promise<Fields>} */
+async function exchange(target, method, params, options) {
+  const id = ++lastID;
+  const _meta = {
+    'io.modelcontextprotocol/protocolVersion': REVISION,
+    'io.modelcontextprotocol/clientInfo': { name: 'dashboard', version: live.status?.version },
+    'io.modelcontextprotocol/clientCapabilities': options.elicit ? { elicitation: { form: {}, url: {} } } : {},
+    progressToken: options.progress && id,
+  };
+  const name = params.name ?? params.uri;
+  const response = await authorizedFetch(`/mcp${queryString(target)}`, {
+    method: 'POST',
+    signal: options.signal,
+    headers: [
+      ['Content-Type', 'application/json'],
+      ['Accept', 'application/json, text/event-stream'],
+      ['Mcp-Protocol-Version', REVISION],
+      ['Mcp-Method', method],
+      ...(name === undefined ? [] : [header('Mcp-Name', name)]),
+      ...parameterHeaders(options.schema, params.arguments),
+    ],
+    body: JSON.stringify({ jsonrpc: '2.0', id, method, params: { ...params, _meta } }),
+  });
+  const type = response.headers.get('Content-Type') ?? '';
+  if (!/json|event-stream/.test(type)) throw new Error((await response.text()).trim() || response.statusText);
+
+  for await (const text of type.includes('event-stream') ? events(response) : [await response.text()]) {
+    if (text.length > MAX_PARSED_CHARACTERS) throw new Oversized(text);
+    const message = parse(text);
+    if (message.method === 'notifications/progress') options.progress?.(message.params);
+    else if (isObject(message.error)) throw new ServerError(message.error);
+    else if (message.error) throw new Error(message.error);
+    else if ('result' in message) return message.result ?? {};
+  }
+  throw new Error('The connection ended before the server replied.');
+}
+
+/** The data of each server-sent event, as the daemon frames them. @param {Response} response */
+async function* events(response) {
+  const reader = /** @type {ReadableStream<BufferSource>} */ (response.body).pipeThrough(new TextDecoderStream()).getReader();
+  let line = '';
+  let data = '';
+  for (let chunk; !(chunk = await reader.read()).done; ) {
+    // Only the new chunk is searched for line ends, or a long line would cost its square.
+    const [rest, ...starts] = chunk.value.split('\n');
+    line += rest;
+    for (const start of starts) {
+      if (line.startsWith('data:')) data += line.slice('data:'.length);
+      else if (line === '' && data) {
+        yield data;
+        data = '';
+      }
+      line = start;
+    }
+  }
+}
+
+/** @param {unknown} schema @param {unknown} value @returns {[string, string][]} */
+function parameterHeaders(schema, value) {
+  if (!isObject(schema)) return [];
+  if (isObject(value) && isObject(schema.properties)) {
+    return Object.entries(schema.properties).flatMap(([name, property]) => parameterHeaders(property, value[name]));
+  }
+  const carried = typeof value === 'string' || typeof value === 'boolean' || Number.isSafeInteger(value);
+  return carried && typeof schema['x-mcp-header'] === 'string' ? [header(`Mcp-Param-${schema['x-mcp-header']}`, String(value))] : [];
+}
+
+/** Wraps in base64 a value that a header could not carry as it is. @param {string} name @param {string} value @returns {[string, string]} */
+function header(name, value) {
+  if (!/[^ -~]|^ | $|^=\?base64\?.*\?=$/.test(value)) return [name, value];
+  const bytes = Array.from(new TextEncoder().encode(value), (byte) => String.fromCharCode(byte));
+  return [name, `=?base64?${btoa(bytes.join(''))}?=`];
+}

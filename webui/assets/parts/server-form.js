@@ -1,0 +1,158 @@
+// The dialogs that add a server and edit one.
+
+import { api, messageOf } from '../lib/api.js';
+import { h } from '../lib/dom.js';
+import { count, folder } from '../lib/format.js';
+import { queryString } from '../lib/router.js';
+import { showImport } from './import-report.js';
+import { dialogButtons, openDialog, toast } from './overlays.js';
+import { project } from './project.js';
+import { button, checkbox, field, icon, input, notice, segments, select } from './widgets.js';
+
+/**
+ * A variable or a header. Stored values never reach the page: such a row has
+ * `stored` set to its name, and keeps its value unless one is typed.
+ * @typedef {{key: number, name: string, value: string, stored?: string}} Pair
+ */
+
+/** @type {[string, string][]} */
+const SCOPES = [['', 'Choose for me'], ['shared', 'One for everything'], ['project', 'One per project'], ['client', 'One per client']];
+
+let lastKey = 0;
+
+class ServerForm {
+  mode = 'command';
+  name = '';
+  commandLine = '';
+  cwd = '';
+  url = '';
+  scope = '';
+  snippet = '';
+  onlyHere = false;
+  lazy = false;
+  merged = true;
+  /** @type {Pair[]} */
+  env = [];
+  /** @type {Pair[]} */
+  headers = [];
+  saving = false;
+  problem = '';
+
+  /** The entry in the config's own shape. @param {Record<string, unknown>} [stored] keys that the form lacks are kept */
+  entry(stored = {}) {
+    const common = { ...stored, scope: this.scope || undefined, lazy: this.lazy || undefined, merged: this.merged && undefined };
+    return this.mode === 'url'
+      ? { ...common, url: this.url.trim(), headers: fromPairs(this.headers) }
+      : { ...common, cwd: this.cwd.trim() || undefined, env: fromPairs(this.env) };
+  }
+
+  /** @param {'name' | 'commandLine' | 'cwd' | 'url' | 'snippet'} name @param {import('../lib/dom.js').Props} props @param {string} [tag] */
+  input(name, props, tag) {
+    return input(this[name], (text) => (this[name] = text), { name, ...props }, tag);
+  }
+
+  /** @param {boolean} named whether the name is settled */
+  fields(named) {
+    const remote = this.mode === 'url';
+    return [
+      field('Name', this.input('name', { required: true, readonly: named, autofocus: !named, placeholder: remote ? 'docs' : 'memory' })),
+      remote
+        ? field('URL', this.input('url', { required: true, class: 'mono', placeholder: 'https://example.com/mcp' }))
+        : field('Command and arguments', this.input('commandLine', { required: true, class: 'mono', placeholder: 'npx -y @modelcontextprotocol/server-memory' }),
+          'Quoted as in a shell, though no shell runs it.'),
+      !remote && h('div', { class: 'pair' },
+        field('Working directory', this.input('cwd', { class: 'mono', placeholder: 'The project, or home' })),
+        field('Processes', select(this.scope, SCOPES, (scope) => (this.scope = scope), { name: 'scope' }))),
+      remote ? pairs('Headers', 'header', this.headers) : pairs('Environment', 'variable', this.env),
+      h('div', null,
+        checkbox('Offer its tools to every client', this.merged, (on) => (this.merged = on)),
+        checkbox('Start only on the first call', this.lazy, (on) => (this.lazy = on))),
+    ];
+  }
+
+  /** @param {string} verb @param {() => Promise<void>} save @param {import('../lib/dom.js').Child[]} content */
+  frame(verb, save, ...content) {
+    const onsubmit = async (/** @type {Event} */ event) => {
+      event.preventDefault();
+      if (this.saving) return;
+      Object.assign(this, { saving: true, problem: '' });
+      await save().catch((error) => (this.problem = messageOf(error)));
+      this.saving = false;
+    };
+    return h('form', { class: 'stack', onsubmit }, content, this.problem && notice('bad', this.problem),
+      dialogButtons('Cancel', h('button', { class: 'button primary', 'aria-disabled': this.saving }, this.saving ? 'Starting…' : verb)));
+  }
+}
+
+export function addServer() {
+  const form = new ServerForm();
+  const root = project();
+
+  async function save() {
+    if (form.mode === 'json') {
+      const report = await api('POST', '/api/import', { text: form.snippet, root, merge: true });
+      if (!report.added?.length && report.problems?.length) throw new Error(report.problems.join('\n'));
+      return showImport('Servers from the snippet', report);
+    }
+    const command_line = form.mode === 'command' ? form.commandLine : undefined;
+    announce(await api('POST', '/api/servers', { name: form.name.trim(), project: form.onlyHere ? root : '', root, entry: form.entry(), command_line }), 'Added');
+    close();
+  }
+
+  const close = openDialog('Add a server', () => form.frame('Add', save,
+    segments('How to add it', form.mode, [['command', 'Command'], ['url', 'URL'], ['json', 'Paste JSON']], (mode) => Object.assign(form, { mode, problem: '' })),
+    form.mode === 'json'
+      ? field('The snippet from its README', form.input('snippet', { required: true, class: 'mono tall', placeholder: '{\n  "mcpServers": {\n    "memory": { "command": "npx", "args": ["…"] }\n  }\n}' }, 'textarea'))
+      : [form.fields(false), root && h('div', { class: 'joined' }, checkbox(`Only in the project ${folder(root)}`, form.onlyHere, (on) => (form.onlyHere = on)))]));
+}
+
+/** @param {string} name @param {string} owner the key under "projects" that holds it, or "" */
+export async function editServer(name, owner) {
+  const path = `/api/servers/${encodeURIComponent(name)}${queryString({ project: owner })}`;
+  const { entry, command_line: commandLine = '', version } = await api('GET', path);
+  const form = Object.assign(new ServerForm(), {
+    name, commandLine, mode: entry.url ? 'url' : 'command', url: entry.url ?? '', cwd: entry.cwd ?? '', scope: entry.scope ?? '',
+    lazy: entry.lazy === true, merged: entry.merged !== false, env: toPairs(entry.env), headers: toPairs(entry.headers),
+  });
+
+  async function save() {
+    const command_line = form.commandLine === commandLine ? undefined : form.commandLine;
+    announce({ name, ...(await api('PUT', path, { name, project: owner, root: project(), entry: form.entry(entry), command_line, version })) }, 'Saved');
+    close();
+  }
+
+  const close = openDialog(`Edit ${name}`, () => form.frame('Save', save, form.fields(true)));
+}
+
+/** @param {{name: string, why?: string, tools?: string[], error?: string}} outcome @param {string} verb */
+function announce({ name, why, tools, error }, verb) {
+  if (error) toast(`${verb} ${name}, but it did not start. Its row says why.`, 'bad');
+  else toast(`${verb} ${name}${tools ? `, with ${count(tools.length, 'tool')}` : ''}.${why ? `\nProcesses: ${why}` : ''}`);
+}
+
+/** @param {string} title @param {string} noun @param {Pair[]} rows */
+function pairs(title, noun, rows) {
+  return h('fieldset', { class: 'pairs' }, h('legend', { class: 'label' }, title),
+    rows.map((row, i) => h('div', { key: row.key, class: 'row' },
+      input(row.name, (name) => (row.name = name), {
+        class: 'mono', placeholder: 'Name', 'aria-label': `Name of ${noun} ${i + 1}`, required: row.value !== '', readonly: row.stored !== undefined,
+        onmount: (/** @type {HTMLElement} */ element) => void (row.stored === undefined && element.focus()),
+      }),
+      input(row.value, (value) => (row.value = value), {
+        class: 'mono grow', placeholder: row.stored === undefined ? 'Value, or ${VARIABLE}' : 'Hidden and unchanged', 'aria-label': `Value of ${noun} ${i + 1}`,
+      }),
+      button(icon('close'), () => rows.splice(rows.indexOf(row), 1), { class: 'quiet square', 'aria-label': `Remove ${noun} ${i + 1}` }))),
+    button([icon('plus'), `Add a ${noun}`], () => rows.push({ key: ++lastKey, name: '', value: '' }), { class: 'compact' }));
+}
+
+/** @param {Record<string, unknown> | undefined} stored @returns {Pair[]} */
+function toPairs(stored) {
+  return Object.keys(stored ?? {}).map((name) => ({ key: ++lastKey, name, value: '', stored: name }));
+}
+
+/** @param {Pair[]} rows */
+function fromPairs(rows) {
+  const named = rows.filter(({ name }) => name.trim());
+  if (named.length === 0) return undefined;
+  return Object.fromEntries(named.map(({ name, value, stored }) => [stored ?? name.trim(), stored !== undefined && value === '' ? null : value]));
+}

@@ -1,0 +1,114 @@
+// What the list of servers and a server's own page have in common.
+
+/** @import { Child } from '../lib/dom.js' */
+/** @import { Instance, State } from '../lib/types.js' */
+import { api } from '../lib/api.js';
+import { h } from '../lib/dom.js';
+import { link, queryString } from '../lib/router.js';
+import { dialogButtons, openDialog, toast } from './overlays.js';
+import { project } from './project.js';
+import { editServer } from './server-form.js';
+import { action, code, icon } from './widgets.js';
+
+/**
+ * One entry of the config, with all its instances.
+ * @typedef {object} Server
+ * @property {string} name
+ * @property {string} project the key under "projects" that holds it, or ""
+ * @property {Instance[]} instances
+ * @property {Instance} lead the instance that most deserves attention
+ */
+
+/** @type {State[]} */
+const BY_URGENCY = ['failed', 'needs_login', 'backoff', 'ready', 'starting', 'stopping', 'stopped'];
+
+/** Sorted by name alone, so that no row moves under the pointer. @param {Instance[]} instances @returns {Server[]} */
+export function groupServers(instances) {
+  /** @type {Map<string, Server>} */
+  const servers = new Map();
+  for (const instance of instances) {
+    const { name, project = '' } = instance;
+    const key = JSON.stringify([name, project]);
+    const server = servers.get(key) ?? { name, project, instances: [], lead: instance };
+    servers.set(key, server);
+    server.instances.push(instance);
+    if (BY_URGENCY.indexOf(instance.state) < BY_URGENCY.indexOf(server.lead.state)) server.lead = instance;
+  }
+  return [...servers.values()].sort((a, b) => a.name.localeCompare(b.name) || a.project.localeCompare(b.project));
+}
+
+/** @param {Instance[]} instances @param {(instance: Instance) => number} figure */
+export function sum(instances, figure) {
+  return instances.reduce((total, instance) => total + figure(instance), 0);
+}
+
+/** @param {Instance} instance */
+export function describeKind({ kind, scope }) {
+  const sharing = { shared: 'shared', project: 'one per project', client: 'one per client' }[scope];
+  const what = { builtin: 'built-in', remote: 'remote', backend: 'workbench backend', stdio: '' }[kind];
+  return what || sharing || '';
+}
+
+/** Why it is not running, and the last that it said. @param {Instance} instance */
+export function trouble({ state, last_error, stderr = [], withheld = [], disabled }) {
+  const down = !disabled && state !== 'ready' && state !== 'stopped' && state !== 'stopping' && last_error;
+  if (!down && withheld.length === 0) return null;
+  const unsaid = stderr.filter((line) => !last_error.includes(line));
+  return h('div', { class: `trouble ${state === 'failed' ? 'bad' : 'warn'}` },
+    down && [h('p', { class: 'prose' }, last_error), unsaid.length > 0 && code(stderr.join('\n'))],
+    withheld.map((reason) => h('p', { class: 'prose' }, `Withheld: ${reason}`)));
+}
+
+/** @param {Server} server @param {boolean} labelled whether there is room for words */
+export function serverActions(server, labelled) {
+  const { name, lead } = server;
+  const path = `/api/servers/${encodeURIComponent(name)}`;
+  const root = queryString({ root: lead.root || server.project || project() });
+  /** @param {Parameters<typeof icon>[0]} symbol @param {string} verb @param {() => Promise<unknown>} work */
+  const control = (symbol, verb, work) => action([icon(symbol), labelled && verb], `${verb} ${name}`, work,
+    labelled ? {} : { class: 'quiet square', title: verb });
+  const configured = lead.kind === 'stdio' || lead.kind === 'remote';
+  const running = server.instances.some(({ state }) => state !== 'stopped' && state !== 'failed');
+  const enable = () => api('POST', '/api/switch', { server: name, root: server.project, enabled: true });
+
+  /** @type {Child[]} */
+  let controls = [
+    running && lead.kind !== 'backend' && control('restart', 'Restart', () => api('POST', `${path}/restart`)),
+    running ? control('stop', 'Stop', () => api('POST', `${path}/stop`)) : lead.kind !== 'backend' && control('play', 'Start', () => api('POST', `${path}/start${root}`)),
+  ];
+  if (lead.disabled) controls = [null, control('play', 'Enable', enable)];
+  if (lead.state === 'needs_login') controls = [action('Sign in', `Sign in to ${name}`, () => signIn(name, `${path}/login${root}`), { class: labelled ? 'primary' : 'compact' })];
+  return [
+    controls,
+    configured && control('edit', 'Edit', () => editServer(name, server.project)),
+    configured && labelled && control('remove', 'Remove', async () => confirmRemoval(server, path)),
+  ];
+}
+
+/** The address comes from a stranger's server, so it is shown before it is followed. @param {string} name @param {string} path */
+async function signIn(name, path) {
+  const { url } = await api('POST', path);
+  if (!/^https?:\/\//i.test(url)) throw new Error(`${name} gave no web address to sign in at.`);
+  const close = openDialog(`Sign in to ${name}`, () => h('div', { class: 'stack' },
+    h('p', null, 'Signing in happens at ', h('strong', null, new URL(url).host), ', in a new tab. This dialog closes when it is done.'),
+    dialogButtons('Close', h('a', { class: 'button primary', href: url, target: '_blank', rel: 'noopener noreferrer' }, 'Continue'))));
+  api('GET', path).then(() => toast(`Signed in to ${name}.`), (error) => toast(error.message, 'bad')).finally(close);
+}
+
+/** @param {Server} server @param {string} path */
+function confirmRemoval({ name, project }, path) {
+  const close = openDialog(`Remove ${name}?`, () => h('div', { class: 'stack' },
+    h('p', null, 'This stops it and deletes its entry from the config, with any variables and headers stored there. To keep the entry, switch the server off under Tools instead.'),
+    dialogButtons('Cancel', action('Remove', `Remove ${name} for good`, async () => {
+      await api('DELETE', `${path}${queryString({ project })}`);
+      close();
+      location.hash = link('servers');
+      toast(`Removed ${name}.`);
+    }, { class: 'danger' }))));
+}
+
+/** @param {string} label @param {Child} value @param {Child} note @param {Child} [chart] */
+export function figure(label, value, note, chart) {
+  return h('div', { class: 'figure' }, h('dt', null, label),
+    h('dd', null, h('span', { class: 'value' }, h('strong', null, value), chart), h('span', { class: 'small muted clip' }, note)));
+}

@@ -1,0 +1,172 @@
+// Activity: every call from every client, newest first.
+
+/** @import { Child, Tag } from '../lib/dom.js' */
+/** @import { Call, CallDetail } from '../lib/types.js' */
+import { api, Loaded } from '../lib/api.js';
+import { callCommand } from '../lib/command.js';
+import { h } from '../lib/dom.js';
+import { bytes, clock, count, duration, folder, matcher, number } from '../lib/format.js';
+import { isObject, tryParse } from '../lib/json.js';
+import { live } from '../lib/live.js';
+import { currentRoute, link, setQuery } from '../lib/router.js';
+import { jsonTree } from '../parts/json-tree.js';
+import { resultView } from '../parts/result.js';
+import { clipped } from '../parts/text.js';
+import { action, button, copy, empty, icon, none, notice, pageHead, searchBox, segments, stateOf, table } from '../parts/widgets.js';
+import { runAgain } from './try.js';
+
+const PAGE = 50;
+
+/** @type {[string, string?][]} */
+const COLUMNS = [
+  ['Time', 'col-clock'], ['Call'], ['Client', 'col-client roomy'], ['Project', 'col-project spare wide'],
+  ['Outcome', 'col-outcome'], ['Duration', 'col-size number'], ['Size', 'col-size number spare roomy'],
+];
+
+let shown = PAGE;
+/** The list as it was when paused. Ids start over with the daemon, which ends the pause. @type {{calls: Call[], daemon: string} | null} */
+let paused = null;
+/** While the keyboard is on a row, the list holds still, or the row would be pushed out from under it. @type {Call[] | null} */
+let held = null;
+/** @type {Loaded<{call: CallDetail, values: Record<string, unknown> | null, argumentsView: () => Child, resultView: () => Child}>} */
+const detail = new Loaded();
+/** A finished call's row never changes, so it is made once. @type {WeakMap<Call, Tag>} */
+const finishedRows = new WeakMap();
+
+/** @type {import('../parts/shell.js').View} */
+export const activityView = {
+  name: 'activity',
+  title: 'Activity',
+  follows: ['calls'],
+  render(status, { item, query }) {
+    if (paused?.daemon !== status.started) paused = null;
+    const all = [...live.calls.values()];
+    held = document.querySelector('.calls a:focus-visible') ? held ?? all : null;
+    const calls = paused?.calls ?? held ?? all;
+    const search = query.get('q') ?? '';
+    const outcome = query.get('outcome') ?? '';
+    const found = newest(calls, search, outcome);
+    const waiting = (all.at(-1)?.id ?? 0) - (calls.at(-1)?.id ?? 0);
+    return [
+      pageHead('Activity', 'Every call from every client, as it starts and ends.'),
+      h('div', { class: 'row' },
+        segments('Outcome', outcome, [['', 'All'], ['running', 'Running'], ['error', 'Errors']], (outcome) => setQuery({ outcome })),
+        searchBox('Filter by tool, server, client or project', search, (q) => setQuery({ q })),
+        h('span', { class: 'grow small muted number' }, waiting > 0 ? `${number(waiting)} newer` : count(calls.length, 'call')),
+        button([icon(paused ? 'play' : 'pause'), paused ? 'Resume' : 'Pause'], () => (paused = paused ? null : { calls: all, daemon: status.started }))),
+      h('div', { class: `activity ${item ? 'split' : ''}` },
+        h('div', { class: 'card', onkeydown: moveByArrows, onmount: () => () => (shown = PAGE) },
+          found.length > 0 ? table('Calls', COLUMNS, found.slice(0, shown).map((call) => row(call, String(call.id) === item)), 'calls') : nothing(calls.length > 0),
+          found.length > shown && h('div', { class: 'older' }, button('Show older calls', () => (shown += 2 * PAGE), { class: 'quiet compact' }))),
+        item && callPanel(item, status.started)),
+    ];
+  },
+};
+
+/** One more than is shown, if there are that many. @param {Call[]} calls @param {string} search @param {string} outcome */
+function newest(calls, search, outcome) {
+  const matches = matcher(search);
+  const found = [];
+  for (let i = calls.length - 1; i >= 0 && found.length <= shown; i--) {
+    const call = live.calls.get(calls[i].id) ?? calls[i]; // A pause stops new rows, not endings.
+    if ((!outcome || call.outcome === outcome) && matches(`${call.server} ${call.name} ${call.client_name} ${folder(call.root)}`)) found.push(call);
+  }
+  return found;
+}
+
+/** @param {boolean} filtered */
+function nothing(filtered) {
+  return filtered
+    ? empty('No call matches', 'New calls that do will appear here.', button('Clear the filter', () => setQuery({ q: '', outcome: '' })))
+    : empty('No calls yet', 'They appear here the moment a client makes one.',
+      h('a', { class: 'button', href: link('try') }, 'Try a tool'), h('a', { class: 'button', href: link('clients') }, 'Connect a client'));
+}
+
+/** Opens a call, or with "" closes it, and keeps the filter. @param {number | ''} id */
+function open(id) {
+  location.hash = link('activity', id, Object.fromEntries(currentRoute().query));
+}
+
+/** @param {KeyboardEvent & {target: HTMLElement}} event */
+function moveByArrows(event) {
+  const row = event.target.closest('tr');
+  const next = { ArrowDown: row?.nextElementSibling, ArrowUp: row?.previousElementSibling }[event.key]?.querySelector('a');
+  if (event.key === 'Escape') open('');
+  if (!next) return;
+  event.preventDefault();
+  next.focus();
+  if (currentRoute().item) next.click();
+}
+
+/** @param {Call} call @param {boolean} selected */
+function row(call, selected) {
+  const running = call.outcome === 'running';
+  const cached = selected ? undefined : finishedRows.get(call);
+  if (cached) return cached;
+  const onclick = (/** @type {MouseEvent} */ event) => {
+    if (event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    open(call.id);
+  };
+  // In a moving list, the button goes down on one row and up on another, which is no click at all.
+  const onmousedown = (/** @type {MouseEvent} */ event) => event.button === 0 && onclick(event);
+  const made = h('tr', { key: call.id, 'data-call': call.id, class: selected ? 'selected' : null, onclick, onmousedown },
+    h('td', { class: 'muted' }, clock(call.started)),
+    h('td', { title: call.name }, h('a', { class: 'mono', href: link('activity', call.id), 'aria-current': selected ? 'true' : null },
+      call.server && h('span', { class: 'muted' }, `${call.server} `), call.name)),
+    h('td', { class: 'roomy' }, call.client_name || none()),
+    h('td', { class: 'spare wide', title: call.root }, folder(call.root) || none()),
+    h('td', null, stateOf(call.outcome)),
+    h('td', { class: 'number' }, duration(running ? Math.max(0, Date.now() - Date.parse(call.started)) : call.duration_ms)),
+    h('td', { class: 'number spare roomy' }, running ? none() : bytes(call.result_bytes)));
+  if (!running && !selected) finishedRows.set(call, made);
+  return made;
+}
+
+/** @param {string} id */
+async function loadDetail(id) {
+  /** @type {CallDetail} */
+  const call = await api('GET', `/api/calls/${encodeURIComponent(id)}`);
+  const values = call.arguments_clipped ? undefined : tryParse(call.arguments || '{}') ?? {};
+  const result = call.result_clipped ? undefined : tryParse(call.result);
+  /** @param {string} text @param {number} size */
+  const start = (text, size) => {
+    const drawn = [h('p', { class: 'small muted' }, `Clipped: the daemon keeps only the start of these ${bytes(size)}.`), clipped(text)];
+    return () => drawn;
+  };
+  /** @type {() => Child} */
+  let showResult = () => null;
+  if (isObject(result)) showResult = resultView(result);
+  else if (call.result_clipped) {
+    const head = start(call.result, call.result_bytes);
+    showResult = () => h('div', { class: 'stack tight result' }, h('h3', null, 'Result'), head());
+  }
+  return {
+    call, values: isObject(values) ? values : null, resultView: showResult,
+    argumentsView: call.arguments_clipped ? start(call.arguments, call.request_bytes) : jsonTree(values),
+  };
+}
+
+/** @param {string} id @param {string} daemon */
+function callPanel(id, daemon) {
+  // It loads again when the call ends, but not when the call leaves the list, which would lose what is open.
+  const listed = live.calls.get(Number(id));
+  const subject = `${daemon} ${id}`;
+  if (listed || String(detail.value?.call.id) !== id) detail.want(subject, listed?.outcome, () => loadDetail(id));
+  const { value, error } = detail;
+  const call = value?.call ?? listed;
+  const values = value?.values;
+  return h('aside', { key: id, class: 'card padded stack call', 'aria-label': 'The open call', onkeydown: (/** @type {KeyboardEvent} */ event) => event.key === 'Escape' && open('') },
+    h('div', { class: 'row' },
+      h('h2', { class: 'grow prose' }, call?.name ?? `Call ${id}`),
+      call && values && [
+        button('Run again', () => runAgain(call, values), { class: 'compact' }),
+        call.method === 'tools/call' && action('Copy as command', 'Copy as command', () => copy(callCommand(call, values)), { class: 'compact' }),
+      ],
+      button(icon('close'), () => open(''), { class: 'quiet square', 'aria-label': 'Close this call' })),
+    call && h('p', { class: 'facts small' }, stateOf(call.outcome),
+      [call.server, call.client_name, folder(call.root), call.outcome !== 'running' && `${duration(call.duration_ms)}, ${bytes(call.result_bytes)}`]
+        .map((fact) => fact && h('span', { class: 'muted' }, fact))),
+    error && notice('warn', error),
+    value && [h('div', { class: 'stack tight' }, h('h3', null, 'Arguments'), value.argumentsView()), value.resultView()]);
+}

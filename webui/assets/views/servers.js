@@ -1,0 +1,107 @@
+// Servers: everything that the daemon runs, at a glance.
+
+/** @import { Instance, Status } from '../lib/types.js' */
+/** @import { Server } from '../parts/server.js' */
+import { api } from '../lib/api.js';
+import { h } from '../lib/dom.js';
+import { bytes, count, duration, folder, number, since } from '../lib/format.js';
+import { live } from '../lib/live.js';
+import { link } from '../lib/router.js';
+import { total } from '../lib/traffic.js';
+import { callsChart, latencyChart } from '../parts/charts.js';
+import { addServer } from '../parts/server-form.js';
+import { describeKind, figure, groupServers, serverActions, sum, trouble } from '../parts/server.js';
+import { button, empty, icon, none, pageHead, section, stateOf, table, toggle } from '../parts/widgets.js';
+import { serverPage } from './server-page.js';
+
+/** @type {[string, string?][]} */
+const COLUMNS = [
+  ['Server'], ['State', 'col-state'], ['Project', 'col-project roomy'], ['Uptime', 'col-time number wide'], ['Restarts', 'col-count number wide'],
+  ['Memory', 'col-size number roomy'], ['Clients', 'col-count number roomy'], ['Calls, 5 min', 'col-chart number roomy'], ['Latency', 'col-chart number wider'], ['Actions', 'col-actions actions'],
+];
+
+/** @type {import('../parts/shell.js').View} */
+export const serversView = {
+  name: 'servers',
+  title: 'Servers',
+  follows: ['logs'],
+  render(status, route) {
+    const servers = groupServers(status.servers);
+    if (route.item) return serverPage(status, servers, route);
+    const hasOwn = servers.some(({ lead }) => lead.kind === 'stdio' || lead.kind === 'remote');
+    return [
+      pageHead('Servers', 'Run once, kept warm, and shared by every client on this machine.',
+        button([icon('plus'), 'Add server'], addServer, { class: 'primary' })),
+      overview(status, servers),
+      h('div', { class: 'card' },
+        servers.length > 0 && table('Servers', COLUMNS, servers.flatMap(rows), 'servers'),
+        !hasOwn && empty('No servers of your own yet', 'The repository tools are built in. Add any other MCP server, or bring over those that your clients already have.',
+          button('Add a server', addServer), h('a', { class: 'button', href: link('clients') }, 'Import from a client'))),
+      status.providers.length > 0 && providers(status),
+      h('div', { class: 'card padded row' },
+        h('div', { class: 'grow' }, h('h2', null, 'Workbench'),
+          h('p', { class: 'muted' }, 'Lets agents build small apps and run them as you, in a browser that you can watch.')),
+        toggle('Workbench', status.workbench, (enabled) => api('POST', '/api/switch', { name: 'workbench', enabled }))),
+    ];
+  },
+};
+
+/** @param {Status} status @param {Server[]} servers */
+function overview(status, servers) {
+  const ready = servers.filter(({ lead }) => lead.state === 'ready').length;
+  const troubled = servers.filter(({ lead }) => ['failed', 'backoff', 'needs_login'].includes(lead.state)).length;
+  const running = status.servers.filter(({ pid }) => pid);
+  // Without sharing, every client after the first would have a process of its own.
+  const spared = (/** @type {Instance} */ { clients }) => Math.max(0, clients.length - 1);
+  const saved = sum(running, spared);
+  const buckets = live.traffic.recent();
+  const { calls, errors } = total(buckets);
+  return h('dl', { class: 'card figures' },
+    figure('Ready', `${ready} of ${servers.length}`, troubled ? `${count(troubled, 'needs', 'need')} attention` : count(status.clients.length, 'client') + ' connected'),
+    figure('Memory', bytes(sum(running, ({ rss_bytes }) => rss_bytes)), count(running.length, 'server process', 'server processes')),
+    figure('Saved by sharing', count(saved, 'process', 'processes'),
+      saved ? `about ${bytes(sum(running, (instance) => spared(instance) * instance.rss_bytes))}` : 'when clients share a server'),
+    figure('Calls, last 5 minutes', number(calls), count(errors, 'error'), callsChart(buckets)));
+}
+
+/** @param {Server} server */
+function rows(server) {
+  const { name, project, instances, lead } = server;
+  const key = JSON.stringify([name, project]);
+  const buckets = live.traffic.recent(name);
+  const { calls, totalMs } = total(buckets);
+  const roots = [...new Set(instances.map(({ root }) => root || project).filter(Boolean))];
+  const processes = instances.filter(({ pid }) => pid).length;
+  const memory = sum(instances, ({ rss_bytes }) => rss_bytes);
+  const activity = instances.find(({ activity }) => activity)?.activity;
+  const note = [describeKind(lead), lead.tools > 0 && count(lead.tools, 'tool'), activity].filter(Boolean).join(' · ');
+  const problem = trouble(lead);
+  return [
+    h('tr', { key, 'data-server': name },
+      h('td', null, h('a', { class: 'name', href: link('servers', name, { project }), title: name }, name), h('div', { class: 'small muted clip', title: note }, note)),
+      h('td', null, stateOf(lead.disabled ? 'disabled' : lead.state), processes > 1 && h('span', { class: 'muted' }, ` ×${processes}`)),
+      h('td', { class: 'roomy', title: roots.join('\n') }, roots.map(folder).join(', ') || h('span', { class: 'muted' }, lead.scope === 'shared' ? 'all' : '–')),
+      h('td', { class: 'number wide' }, lead.state === 'ready' ? since(lead.since) : none()),
+      h('td', { class: 'number wide' }, sum(instances, ({ restarts }) => restarts) || none()),
+      h('td', { class: 'number roomy' }, memory ? bytes(memory) : none()),
+      h('td', { class: 'number roomy' }, new Set(instances.flatMap(({ clients }) => clients)).size || none()),
+      h('td', { class: 'number roomy' }, calls ? h('span', { class: 'charted' }, callsChart(buckets), number(calls)) : none()),
+      h('td', { class: 'number wider' }, calls ? h('span', { class: 'charted' }, latencyChart(buckets), duration(totalMs / calls)) : none()),
+      h('td', { class: 'actions' }, serverActions(server, false))),
+    problem && h('tr', { key: `${key} trouble`, class: 'continued' }, h('td', { colspan: COLUMNS.length }, problem)),
+  ];
+}
+
+/** @param {Status} status */
+function providers(status) {
+  return section('Registered providers', h('span', { class: 'small' }, 'Programs that registered tools at ', h('code', null, status.registry)),
+    h('div', { class: 'card' }, table('Providers',
+      [['Provider'], ['Namespaces'], ['Address', 'wide'], ['Port', 'col-count number'], ['Tools', 'col-count number'], ['Uptime', 'col-size number']],
+      status.providers.map((provider) => h('tr', { key: `${provider.name} ${provider.base_url}` },
+        h('td', null, h('strong', null, provider.name)),
+        h('td', null, provider.namespaces.join(', ')),
+        h('td', { class: 'mono wide' }, provider.base_url),
+        h('td', { class: 'number' }, provider.port),
+        h('td', { class: 'number' }, provider.tools),
+        h('td', { class: 'number' }, since(provider.since)))))));
+}
