@@ -1,0 +1,56 @@
+package supervisor
+
+import (
+	"crypto/rand"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"contextd/daemon/supervisor/keeper"
+)
+
+// trackContainer makes a `docker run` record its container's id in a file in
+// idDir, by which the keeper stops it. Any other command is returned as it is.
+func trackContainer(c command, idDir string) (args []string, container keeper.Container) {
+	tool := strings.TrimSuffix(strings.ToLower(filepath.Base(c.path)), ".exe")
+	run := slices.Index(c.args, "run")
+	if !slices.Contains([]string{"docker", "podman", "nerdctl"}, tool) || run < 0 {
+		return c.args, container
+	}
+	options := c.args[:run]
+	if run > 0 && c.args[run-1] == "container" {
+		options = c.args[:run-1]
+	}
+	// The likes of `docker compose run` and `docker mcp gateway run` take no
+	// --cidfile. Before a true run, each bare word is an option's value.
+	for i, word := range options {
+		isValue := i > 0 && takesValue(options[i-1])
+		if !strings.HasPrefix(word, "-") && !isValue {
+			return c.args, container
+		}
+	}
+	container.Tool = append([]string{c.path}, options...)
+
+	for i, arg := range c.args {
+		own, joined := strings.CutPrefix(arg, "--cidfile=")
+		if arg == "--cidfile" && i+1 < len(c.args) {
+			own = c.args[i+1]
+		} else if !joined {
+			continue
+		}
+		// A file that is already there names a container that is not ours.
+		if _, err := os.Lstat(within(c.dir, own)); err != nil {
+			container.IDFile = within(c.dir, own)
+		}
+		return c.args, container
+	}
+	_ = os.MkdirAll(idDir, 0o700)
+	container.IDFile = filepath.Join(idDir, rand.Text())
+	return slices.Concat(c.args[:run+1], []string{"--cidfile", container.IDFile}, c.args[run+1:]), container
+}
+
+func takesValue(option string) bool {
+	switches := []string{"-D", "--debug", "--tls", "--tlsverify", "-r", "--remote"}
+	return strings.HasPrefix(option, "-") && !strings.Contains(option, "=") && !slices.Contains(switches, option)
+}
