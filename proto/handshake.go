@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 )
 
 // Protocol numbers the socket handshake. It changes only when a shim of the
@@ -36,6 +37,24 @@ type View struct {
 	Compact bool `json:"compact,omitempty"`
 }
 
+// Check refuses options that contradict each other.
+func (v View) Check() error {
+	if v.Server != "" && (len(v.Only) > 0 || v.Compact) {
+		return errors.New("--server serves one server as it is, and cannot be combined with --only or --compact")
+	}
+	return nil
+}
+
+// SplitNames reads a list of names with commas between them.
+func SplitNames(list string) (names []string) {
+	for name := range strings.SplitSeq(list, ",") {
+		if name = strings.TrimSpace(name); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 // Hello is the first line that an MCP client's shim writes to the socket.
 // JSON-RPC lines follow the Welcome. A connection that does not begin with
 // "{" speaks HTTP to the control API instead.
@@ -52,28 +71,26 @@ type Welcome struct {
 	Error    string `json:"error,omitempty"`
 }
 
-// RefusedError is a daemon's reason for turning a Hello down.
-type RefusedError struct{ Reason string }
-
-func (e *RefusedError) Error() string { return e.Reason }
+// ErrGreetingBroken reports a connection that ended during the handshake.
+var ErrGreetingBroken = errors.New("the daemon did not finish the handshake")
 
 // Greet performs the client's side of the handshake. The JSON-RPC lines that
 // follow must be read from r.
 func Greet(w io.Writer, r *bufio.Reader, hello Hello) error {
 	hello.Protocol = Protocol
 	if err := json.NewEncoder(w).Encode(hello); err != nil {
-		return fmt.Errorf("greeting the daemon: %w", err)
+		return fmt.Errorf("%w: %w", ErrGreetingBroken, err)
 	}
 	line, err := r.ReadBytes('\n')
 	if err != nil {
-		return fmt.Errorf("greeting the daemon: %w", err)
+		return fmt.Errorf("%w: %w", ErrGreetingBroken, err)
 	}
 	var welcome Welcome
 	if err := json.Unmarshal(line, &welcome); err != nil {
 		return errors.New("the program on contextd's socket is not a contextd daemon")
 	}
 	if welcome.Error != "" {
-		return &RefusedError{welcome.Error}
+		return errors.New(welcome.Error)
 	}
 	return nil
 }
