@@ -7,6 +7,8 @@ import { redraw } from './dom.js';
 import { distrust, resume } from './session.js';
 import { Traffic } from './traffic.js';
 
+/** What the page calls itself when it speaks MCP. */
+export const CLIENT_NAME = 'dashboard';
 const MAX_CALLS = 5000;
 export const MAX_LOG_LINES = 500;
 const FIRST_RETRY_MS = 200;
@@ -64,7 +66,7 @@ function apply(event) {
   if (event.snapshot) {
     Object.assign(live, { connection: 'live', calls: new Map(), traffic: new Traffic(), logs: new Map(), epoch: live.epoch + 1 });
   }
-  if (event.status) live.status = event.status;
+  if (event.status) live.status = withoutOurselves(event.status);
   for (const call of event.calls ?? []) {
     const counted = (live.calls.get(call.id)?.outcome ?? 'running') !== 'running';
     if (call.outcome !== 'running' && !counted) live.traffic.add(call);
@@ -79,4 +81,16 @@ function apply(event) {
     live.logs.set(line.server, lines);
     if (lines.push(line) > MAX_LOG_LINES) lines.shift();
   }
+}
+
+/**
+ * To the daemon, the page is one client for each server that it has looked
+ * into. Counting those would overstate the clients and what sharing saves.
+ * @param {Status} status
+ */
+function withoutOurselves(status) {
+  const ours = new Set(status.clients.filter(({ name, transport }) => name === CLIENT_NAME && transport === 'http').map(({ id }) => id));
+  status.clients = status.clients.filter(({ id }) => !ours.has(id));
+  for (const instance of status.servers) instance.clients = instance.clients.filter((id) => !ours.has(id));
+  return status;
 }

@@ -3,7 +3,7 @@
 
 import { authorizedFetch } from './api.js';
 import { isObject, objectsIn, parse } from './json.js';
-import { live } from './live.js';
+import { CLIENT_NAME, live } from './live.js';
 import { queryString } from './router.js';
 
 const REVISION = '2026-07-28';
@@ -87,7 +87,7 @@ async function exchange(target, method, params, options) {
   const id = ++lastID;
   const _meta = {
     'io.modelcontextprotocol/protocolVersion': REVISION,
-    'io.modelcontextprotocol/clientInfo': { name: 'dashboard', version: live.status?.version },
+    'io.modelcontextprotocol/clientInfo': { name: CLIENT_NAME, version: live.status?.version },
     'io.modelcontextprotocol/clientCapabilities': options.elicit ? { elicitation: { form: {}, url: {} } } : {},
     progressToken: options.progress && id,
   };
