@@ -7,7 +7,7 @@ import { follow, live } from './lib/live.js';
 import { currentRoute, takeInvitation } from './lib/router.js';
 import { onStoredToken, signInWithCode, signInWithStoredToken } from './lib/session.js';
 import { setProject } from './parts/project.js';
-import { applyTheme, shell, signedOut } from './parts/shell.js';
+import { applyTheme, shell, showTitle, signedOut } from './parts/shell.js';
 import { activityView } from './views/activity.js';
 import { clientsView } from './views/clients.js';
 import { serversView } from './views/servers.js';
@@ -39,7 +39,10 @@ function page() {
 
 /** @param {Event} event */
 function changed(event) {
-  if (event.status) return redraw();
+  if (event.status) {
+    showTitle(openView(), event.status); // A hidden tab draws no frames.
+    return redraw();
+  }
   if (streamTimer || !openView().follows?.some((stream) => event[stream])) return;
   streamTimer = setTimeout(() => {
     streamTimer = 0;

@@ -124,9 +124,10 @@ export async function editServer(name, owner) {
   const close = openDialog(`Edit ${name}`, () => form.frame('Save', save, form.fields(true)));
 }
 
-/** @param {{name: string, why?: string, tools?: string[], error?: string}} outcome @param {string} verb */
-function announce({ name, why, tools, error }, verb) {
-  if (error) toast(`${verb} ${name}, but it did not start. Its row says why.`, 'bad');
+/** @param {{name: string, why?: string, tools?: string[], error?: string, needs_login?: boolean}} outcome @param {string} verb */
+function announce({ name, why, tools, error, needs_login }, verb) {
+  if (needs_login) toast(`${verb} ${name}. Sign in to use it.`);
+  else if (error) toast(`${verb} ${name}, but it did not start. Its row says why.`, 'bad');
   else toast(`${verb} ${name}${tools ? `, with ${count(tools.length, 'tool')}` : ''}.${why ? `\nProcesses: ${why}` : ''}`);
 }
 

@@ -23,8 +23,7 @@ const THEME_KEY = 'contextd.theme';
 
 /** @param {View[]} views @param {View} open @param {Status} status @param {Route} route */
 export function shell(views, open, status, route) {
-  const title = `${status.approvals.length ? `(${status.approvals.length}) ` : ''}${open.title} · contextd`;
-  if (document.title !== title) document.title = title;
+  showTitle(open, status);
   return [
     button('Skip to content', () => document.querySelector('main')?.focus(), { class: 'skip' }),
     h('header', { class: 'top' },
@@ -37,6 +36,14 @@ export function shell(views, open, status, route) {
     h('main', { tabindex: -1 }, notices(status), h('div', { key: open.name, class: `view view-${open.name}` }, open.render(status, route))),
     overlays(),
   ];
+}
+
+/** The title counts what waits for a person, for when the tab is behind others. @param {View} open @param {Status} status */
+export function showTitle(open, { approvals, servers }) {
+  const down = servers.filter(({ state, disabled }) => !disabled && (state === 'failed' || state === 'needs_login'));
+  const waiting = approvals.length + new Set(down.map(({ name }) => name)).size;
+  const title = `${waiting ? `(${waiting}) ` : ''}${open.title} · contextd`;
+  if (document.title !== title) document.title = title;
 }
 
 /** @param {string} reason why the link that was followed did not work, if one was */

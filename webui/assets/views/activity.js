@@ -1,27 +1,22 @@
 // Activity: every call from every client, newest first.
 
-/** @import { Child, Tag } from '../lib/dom.js' */
+/** @import { Child } from '../lib/dom.js' */
 /** @import { Call, CallDetail } from '../lib/types.js' */
 import { api, Loaded } from '../lib/api.js';
 import { callCommand } from '../lib/command.js';
 import { h } from '../lib/dom.js';
-import { bytes, clock, count, duration, folder, matcher, number } from '../lib/format.js';
+import { bytes, count, duration, folder, matcher, number } from '../lib/format.js';
 import { isObject, tryParse } from '../lib/json.js';
 import { live } from '../lib/live.js';
 import { currentRoute, link, setQuery } from '../lib/router.js';
+import { callsTable, isFocusOnCall, openCall } from '../parts/calls.js';
 import { jsonTree } from '../parts/json-tree.js';
 import { resultView } from '../parts/result.js';
 import { clipped } from '../parts/text.js';
-import { action, button, copy, empty, icon, none, notice, pageHead, searchBox, segments, stateOf, table } from '../parts/widgets.js';
+import { action, button, copy, empty, icon, notice, pageHead, searchBox, segments, stateOf } from '../parts/widgets.js';
 import { runAgain } from './try.js';
 
 const PAGE = 50;
-
-/** @type {[string, string?][]} */
-const COLUMNS = [
-  ['Time', 'col-clock'], ['Call'], ['Client', 'col-client roomy'], ['Project', 'col-project spare wide'],
-  ['Outcome', 'col-outcome'], ['Duration', 'col-size number'], ['Size', 'col-size number spare roomy'],
-];
 
 let shown = PAGE;
 /** The list as it was when paused. Ids start over with the daemon, which ends the pause. @type {{calls: Call[], daemon: string} | null} */
@@ -30,8 +25,6 @@ let paused = null;
 let held = null;
 /** @type {Loaded<{call: CallDetail, values: Record<string, unknown> | null, argumentsView: () => Child, resultView: () => Child}>} */
 const detail = new Loaded();
-/** A finished call's row never changes, so it is made once. @type {WeakMap<Call, Tag>} */
-const finishedRows = new WeakMap();
 
 /** @type {import('../parts/shell.js').View} */
 export const activityView = {
@@ -41,7 +34,7 @@ export const activityView = {
   render(status, { item, query }) {
     if (paused?.daemon !== status.started) paused = null;
     const all = [...live.calls.values()];
-    held = document.querySelector('.calls a:focus-visible') ? held ?? all : null;
+    held = isFocusOnCall() ? held ?? all : null;
     const calls = paused?.calls ?? held ?? all;
     const search = query.get('q') ?? '';
     const outcome = query.get('outcome') ?? '';
@@ -56,7 +49,7 @@ export const activityView = {
         button([icon(paused ? 'play' : 'pause'), paused ? 'Resume' : 'Pause'], () => (paused = paused ? null : { calls: all, daemon: status.started }))),
       h('div', { class: `activity ${item ? 'split' : ''}` },
         h('div', { class: 'card', onkeydown: moveByArrows, onmount: () => () => (shown = PAGE) },
-          found.length > 0 ? table('Calls', COLUMNS, found.slice(0, shown).map((call) => row(call, String(call.id) === item)), 'calls') : nothing(calls.length > 0),
+          found.length > 0 ? callsTable(found.slice(0, shown), item) : nothing(calls.length > 0),
           found.length > shown && h('div', { class: 'older' }, button('Show older calls', () => (shown += 2 * PAGE), { class: 'quiet compact' }))),
         item && callPanel(item, status.started)),
     ];
@@ -82,45 +75,15 @@ function nothing(filtered) {
       h('a', { class: 'button', href: link('try') }, 'Try a tool'), h('a', { class: 'button', href: link('clients') }, 'Connect a client'));
 }
 
-/** Opens a call, or with "" closes it, and keeps the filter. @param {number | ''} id */
-function open(id) {
-  location.hash = link('activity', id, Object.fromEntries(currentRoute().query));
-}
-
 /** @param {KeyboardEvent & {target: HTMLElement}} event */
 function moveByArrows(event) {
   const row = event.target.closest('tr');
   const next = { ArrowDown: row?.nextElementSibling, ArrowUp: row?.previousElementSibling }[event.key]?.querySelector('a');
-  if (event.key === 'Escape') open('');
+  if (event.key === 'Escape') openCall('');
   if (!next) return;
   event.preventDefault();
   next.focus();
   if (currentRoute().item) next.click();
-}
-
-/** @param {Call} call @param {boolean} selected */
-function row(call, selected) {
-  const running = call.outcome === 'running';
-  const cached = selected ? undefined : finishedRows.get(call);
-  if (cached) return cached;
-  const onclick = (/** @type {MouseEvent} */ event) => {
-    if (event.ctrlKey || event.metaKey) return;
-    event.preventDefault();
-    open(call.id);
-  };
-  // In a moving list, the button goes down on one row and up on another, which is no click at all.
-  const onmousedown = (/** @type {MouseEvent} */ event) => event.button === 0 && onclick(event);
-  const made = h('tr', { key: call.id, 'data-call': call.id, class: selected ? 'selected' : null, onclick, onmousedown },
-    h('td', { class: 'muted' }, clock(call.started)),
-    h('td', { title: call.name }, h('a', { class: 'mono', href: link('activity', call.id), 'aria-current': selected ? 'true' : null },
-      call.server && h('span', { class: 'muted' }, `${call.server} `), call.name)),
-    h('td', { class: 'roomy' }, call.client_name || none()),
-    h('td', { class: 'spare wide', title: call.root }, folder(call.root) || none()),
-    h('td', null, stateOf(call.outcome)),
-    h('td', { class: 'number' }, duration(running ? Math.max(0, Date.now() - Date.parse(call.started)) : call.duration_ms)),
-    h('td', { class: 'number spare roomy' }, running ? none() : bytes(call.result_bytes)));
-  if (!running && !selected) finishedRows.set(call, made);
-  return made;
 }
 
 /** @param {string} id */
@@ -156,14 +119,14 @@ function callPanel(id, daemon) {
   const { value, error } = detail;
   const call = value?.call ?? listed;
   const values = value?.values;
-  return h('aside', { key: id, class: 'card padded stack call', 'aria-label': 'The open call', onkeydown: (/** @type {KeyboardEvent} */ event) => event.key === 'Escape' && open('') },
+  return h('aside', { key: id, class: 'card padded stack call', 'aria-label': 'The open call', onkeydown: (/** @type {KeyboardEvent} */ event) => event.key === 'Escape' && openCall('') },
     h('div', { class: 'row' },
       h('h2', { class: 'grow prose' }, call?.name ?? `Call ${id}`),
       call && values && [
         button('Run again', () => runAgain(call, values), { class: 'compact' }),
         call.method === 'tools/call' && action('Copy as command', 'Copy as command', () => copy(callCommand(call, values)), { class: 'compact' }),
       ],
-      button(icon('close'), () => open(''), { class: 'quiet square', 'aria-label': 'Close this call' })),
+      button(icon('close'), () => openCall(''), { class: 'quiet square', 'aria-label': 'Close this call' })),
     call && h('p', { class: 'facts small' }, stateOf(call.outcome),
       [call.server, call.client_name, folder(call.root), call.outcome !== 'running' && `${duration(call.duration_ms)}, ${bytes(call.result_bytes)}`]
         .map((fact) => fact && h('span', { class: 'muted' }, fact))),

@@ -117,7 +117,7 @@ async function showAddress() {
 
 async function showChecks() {
   /** @type {{ok: boolean, subject: string, message: string, fix: string}[]} */
-  const findings = await api('GET', `/api/doctor${queryString({ root: project() })}`);
+  const findings = await api('POST', '/api/doctor', { root: project() });
   openDialog('Checks', () => h('div', { class: 'stack' },
     h('ul', { class: 'findings' }, findings.map(({ ok, subject, message, fix }) => h('li', null,
       ok ? dot('OK', 'good') : dot('Problem', 'bad'),

@@ -1,6 +1,6 @@
 // Servers: everything that the daemon runs, at a glance.
 
-/** @import { Instance, Status } from '../lib/types.js' */
+/** @import { Call, Instance, Status } from '../lib/types.js' */
 /** @import { Server } from '../parts/server.js' */
 import { api } from '../lib/api.js';
 import { h } from '../lib/dom.js';
@@ -8,6 +8,7 @@ import { bytes, count, duration, folder, number, since } from '../lib/format.js'
 import { live } from '../lib/live.js';
 import { link } from '../lib/router.js';
 import { total } from '../lib/traffic.js';
+import { callsTable, isFocusOnCall } from '../parts/calls.js';
 import { callsChart, latencyChart } from '../parts/charts.js';
 import { addServer } from '../parts/server-form.js';
 import { describeKind, figure, groupServers, serverActions, sum, trouble } from '../parts/server.js';
@@ -20,11 +21,16 @@ const COLUMNS = [
   ['Memory', 'col-size number roomy'], ['Clients', 'col-count number roomy'], ['Calls, 5 min', 'col-chart number roomy'], ['Latency', 'col-chart number wider'], ['Actions', 'col-actions actions'],
 ];
 
+const LATEST_CALLS = 5;
+
+/** @type {Call[]} */
+let latest = [];
+
 /** @type {import('../parts/shell.js').View} */
 export const serversView = {
   name: 'servers',
   title: 'Servers',
-  follows: ['logs'],
+  follows: ['calls', 'logs'],
   render(status, route) {
     const servers = groupServers(status.servers);
     if (route.item) return serverPage(status, servers, route);
@@ -38,6 +44,7 @@ export const serversView = {
         !hasOwn && empty('No servers of your own yet', 'The repository tools are built in. Add any other MCP server, or bring over those that your clients already have.',
           button('Add a server', addServer), h('a', { class: 'button', href: link('clients') }, 'Import from a client'))),
       status.providers.length > 0 && providers(status),
+      live.calls.size > 0 && latestCalls(),
       h('div', { class: 'card padded row' },
         h('div', { class: 'grow' }, h('h2', null, 'Workbench'),
           h('p', { class: 'muted' }, 'Lets agents build small apps and run them as you, in a browser that you can watch.')),
@@ -90,6 +97,12 @@ function rows(server) {
       h('td', { class: 'actions' }, serverActions(server, false))),
     problem && h('tr', { key: `${key} trouble`, class: 'continued' }, h('td', { colspan: COLUMNS.length }, problem)),
   ];
+}
+
+function latestCalls() {
+  if (!isFocusOnCall()) latest = [...live.calls.values()].slice(-LATEST_CALLS).reverse();
+  return section('Latest calls', h('a', { class: 'small', href: link('activity') }, 'All activity'),
+    h('div', { class: 'card' }, callsTable(latest.map((call) => live.calls.get(call.id) ?? call))));
 }
 
 /** @param {Status} status */
