@@ -1,0 +1,70 @@
+package main
+
+import (
+	"cmp"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"contextd/proto"
+)
+
+func newDoctorCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the daemon, the config, each server and each client",
+		Long:  "Check the daemon, the config, that each server starts, and that each installed\nclient can take its tools. The exit code is 1 if something needs mending.",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			root, err := repoRoot(cmd)
+			if err != nil {
+				return err
+			}
+			findings := examine(cmd, root)
+			if asJSON {
+				err = printJSON(cmd, findings)
+			} else {
+				printFindings(cmd, findings)
+			}
+			if slices.ContainsFunc(findings, func(f proto.Finding) bool { return !f.OK }) {
+				return cmp.Or[error](err, errReported)
+			}
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	addRootFlag(cmd)
+	return cmd
+}
+
+// examine adds to the daemon's findings the ones that it cannot make about itself.
+func examine(cmd *cobra.Command, root string) []proto.Finding {
+	client, err := connect()
+	if err != nil {
+		return []proto.Finding{{Subject: "daemon", Message: err.Error(), Fix: "contextd run"}}
+	}
+	findings, err := client.Doctor(cmd.Context(), proto.Checkup{Root: root, Env: os.Environ()})
+	if err != nil {
+		return []proto.Finding{{Subject: "daemon", Message: err.Error(), Fix: "contextd stop"}}
+	}
+	if status, err := client.Status(cmd.Context()); err == nil && status.Version != proto.Version() {
+		message := "it is version " + status.Version + ", and this program is " + proto.Version()
+		findings = append(findings, proto.Finding{Subject: "daemon", Message: message, Fix: "contextd stop"})
+	}
+	return findings
+}
+
+func printFindings(cmd *cobra.Command, findings []proto.Finding) {
+	for _, f := range findings {
+		mark := "ok  "
+		if !f.OK {
+			mark = "FAIL"
+		}
+		cmd.Printf("%s  %s: %s\n", mark, f.Subject, indent(f.Message, "      "))
+		if f.Fix != "" {
+			cmd.Printf("      fix: %s\n", f.Fix)
+		}
+	}
+}

@@ -1,0 +1,33 @@
+package config
+
+import (
+	"encoding/json"
+
+	"contextd/daemon/jsonc"
+	"contextd/proto"
+)
+
+// Entry is a new server as it is written to the file, where a default is
+// better left unsaid.
+type Entry struct {
+	Command       string            `json:"command,omitempty"`
+	Args          []string          `json:"args,omitempty"`
+	Env           map[string]string `json:"env,omitempty"`
+	Cwd           string            `json:"cwd,omitempty"`
+	URL           string            `json:"url,omitempty"`
+	Type          string            `json:"type,omitempty"`
+	Headers       map[string]string `json:"headers,omitempty"`
+	OAuth         OAuth             `json:"oauth,omitzero"`
+	InheritEnv    []string          `json:"inheritEnv,omitempty"`
+	Scope         proto.Scope       `json:"scope,omitempty"`
+	MaxConcurrent int               `json:"maxConcurrent,omitempty"`
+	Dev           bool              `json:"dev,omitempty"`
+	Merged        *bool             `json:"merged,omitempty"`
+	Disabled      bool              `json:"disabled,omitempty"`
+}
+
+// JSON returns the entry's text.
+func (e Entry) JSON() json.RawMessage {
+	node, _ := jsonc.From(e) // Strings, numbers and booleans always marshal.
+	return node.JSON()
+}
