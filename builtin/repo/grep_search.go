@@ -52,10 +52,11 @@ type matchEntry struct {
 func grepSearch(ctx context.Context, c *call, p grepSearchParams) (string, error) {
 	s := textSearch{textQuery: p.textQuery, caseSensitive: p.CaseSensitive, maxResults: p.MaxResults}
 	if p.IncludePattern != "" {
-		var err error
-		if s.dir, s.include, err = c.compileGlob("include_pattern", p.IncludePattern, "", glob.Fnmatch); err != nil {
+		pattern, err := c.compileGlob("include_pattern", p.IncludePattern, "", glob.Fnmatch)
+		if err != nil {
 			return "", err
 		}
+		s.dir, s.include = pattern.dir, pattern.matches
 	}
 	return c.searchText(ctx, s)
 }
@@ -65,10 +66,14 @@ func (c *call) searchText(ctx context.Context, s textSearch) (string, error) {
 	if err != nil {
 		return "", fault.InvalidParameters.Errorf("query cannot be searched for: %v. Give one line of text, or with regex an RE2 expression", err)
 	}
+	files := c.index.Candidates(ctx, s.dir, query.Clauses)
+	if s.IncludeIgnored || c.isIgnored(ctx, s.dir) {
+		files = c.walker.Walk(ctx, s.dir, true)
+	}
 	list := &tool.List{Limit: c.limit, Max: s.maxResults}
 	unreadable, err := c.searcher.Run(ctx, search.Request{
 		Query:     query,
-		Files:     only(c.files(ctx, s.dir, s.IncludeIgnored, query), s.include),
+		Files:     only(files, s.include),
 		Guard:     c.guard,
 		Context:   s.ContextLines,
 		FilesOnly: s.FilesOnly,
@@ -84,6 +89,7 @@ func (c *call) searchText(ctx context.Context, s textSearch) (string, error) {
 		return "", err
 	}
 	c.notePaths("Not searched, for lack of permission to read them", unreadable)
+	c.noteGitFailure()
 	return c.page(list, s.Offset, "results"), nil
 }
 

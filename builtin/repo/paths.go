@@ -3,15 +3,14 @@ package repo
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 
 	"contextd/builtin/repo/fault"
-	"contextd/builtin/repo/match"
 	"contextd/builtin/repo/tree"
-	"contextd/builtin/repo/walk"
 )
 
 // folder resolves the value of a parameter that must name a folder.
@@ -60,17 +59,18 @@ func (c *call) openError(name string, err error) error {
 	return &fs.PathError{Op: "open", Path: name, Err: err}
 }
 
-// files lists the files under dir that a search looks at, without those that
-// the index knows cannot match the query, if there is one.
-func (c *call) files(ctx context.Context, dir string, includeIgnored bool, query *match.Query) walk.Files {
-	if dir != "" && !includeIgnored {
-		_, includeIgnored = c.walker.Reach(ctx, dir)
+// isIgnored reports whether git ignores a folder. Naming one opens it to a search.
+func (c *call) isIgnored(ctx context.Context, dir string) bool {
+	if dir == "" {
+		return false
 	}
-	switch {
-	case includeIgnored:
-		return c.walker.Walk(ctx, dir, true)
-	case query == nil:
-		return c.index.Files(ctx, dir)
+	_, ignored := c.walker.Reach(ctx, dir)
+	return ignored
+}
+
+// noteGitFailure says so if a search had to do without the list of tracked files.
+func (c *call) noteGitFailure() {
+	if top, err := c.walker.Views.Failure(); err != nil {
+		c.notes = append(c.notes, fmt.Sprintf("Files that are both tracked and ignored were not searched in %s, as they could not be listed: %v", top, err))
 	}
-	return c.index.Candidates(ctx, dir, query.Clauses)
 }

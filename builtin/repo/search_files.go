@@ -2,15 +2,9 @@ package repo
 
 import (
 	"context"
-	"path"
-	"path/filepath"
-	"slices"
-	"strings"
 
-	"contextd/builtin/repo/fault"
 	"contextd/builtin/repo/glob"
 	"contextd/builtin/repo/tool"
-	"contextd/builtin/repo/tree"
 )
 
 const searchFilesDoc = "Find files by a glob on their path, such as **/*.py. Returns sorted paths relative to the repository root."
@@ -29,52 +23,26 @@ func searchFiles(ctx context.Context, c *call, p searchFilesParams) (string, err
 	if err != nil {
 		return "", err
 	}
-	base, matches, err := c.compileGlob("pattern", p.Pattern, base, glob.Shell)
+	pattern, err := c.compileGlob("pattern", p.Pattern, base, glob.Shell)
 	if err != nil {
 		return "", err
 	}
 	list := &tool.List{Limit: c.limit, Max: p.MaxResults, Skip: p.Offset}
-	for file, err := range c.files(ctx, base, p.IncludeIgnored, nil) {
+	files := c.index.Files(ctx, pattern.dir, pattern.glob.Hint())
+	if p.IncludeIgnored || c.isIgnored(ctx, pattern.dir) {
+		files = c.walker.Walk(ctx, pattern.dir, true)
+	}
+	for file, err := range files {
 		if err != nil {
 			return "", err
 		}
-		if !matches(file.Path) || file.Link && !c.linkTarget(file.Path).IsRegular() || c.guard.InGit(file.Path) {
+		if !pattern.matches(file.Path) || file.Link && !c.linkTarget(file.Path).IsRegular() || c.guard.InGit(file.Path) {
 			continue
 		}
 		if !list.Add(file.Path) {
 			break
 		}
 	}
+	c.noteGitFailure()
 	return c.page(list, p.Offset, "paths"), nil
-}
-
-// compileGlob returns the folder that a pattern starts in, which is base unless
-// it is absolute or climbs, and a test for the paths under that folder.
-func (c *call) compileGlob(param, pattern, base string, style glob.Style) (string, func(string) bool, error) {
-	names := strings.Split(path.Clean(filepath.ToSlash(pattern)), "/")
-	if filepath.IsAbs(pattern) || names[0] == "" || names[0] == ".." {
-		// The leading names without a wildcard are a path like any other.
-		plain := slices.IndexFunc(names, func(name string) bool { return strings.ContainsAny(name, "*?") })
-		if plain < 0 {
-			plain = len(names) - 1
-		}
-		if names[plain] == ".." {
-			plain++
-		}
-		start := strings.Join(names[:plain], "/") + "/"
-		if names[0] == ".." {
-			start = tree.Join(base, start)
-		}
-		var err error
-		if base, err = c.tree.Resolve(start); err != nil {
-			return "", nil, err
-		}
-		names = names[plain:]
-	}
-	g, err := glob.Compile(strings.Join(names, "/"), style)
-	if err != nil {
-		return "", nil, fault.InvalidParameters.Errorf("%s is not a usable glob: %v", param, err)
-	}
-	skip := len(tree.Join(base, ""))
-	return base, func(path string) bool { return g.Match(path[skip:]) }, nil
 }

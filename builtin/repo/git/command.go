@@ -63,8 +63,13 @@ func saidNo(err error) bool {
 	return ok && failure.code == 1
 }
 
+// timeout ends a git that waits for ever, as it does on a FIFO named .gitignore.
+const timeout = 2 * time.Minute
+
 // stream runs git and hands its output to read, which may stop early.
 func (r *Repo) stream(ctx context.Context, stdin io.Reader, read func(io.Reader) error, args ...string) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("git %s gave no answer in %v", args[0], timeout))
+	defer cancel()
 	cmd := exec.CommandContext(ctx, "git", slices.Concat([]string{
 		"--no-pager", "--no-optional-locks",
 		"-c", "core.fsmonitor=",
@@ -94,7 +99,7 @@ func (r *Repo) stream(ctx context.Context, stdin io.Reader, read func(io.Reader)
 	}
 	err = cmd.Wait()
 	if ctx.Err() != nil {
-		return ctx.Err()
+		return context.Cause(ctx)
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		return &exitError{command: args[0], code: exit.ExitCode(), stderr: fmt.Sprintf("%.1000s", bytes.TrimSpace(stderr.Bytes()))}

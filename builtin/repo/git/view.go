@@ -3,6 +3,7 @@ package git
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -39,7 +40,8 @@ func (v *View) TracksUnder(path string) bool {
 // Views keeps the View of each repository, and runs git again only when a file
 // that the answer came from has changed. The zero value is ready for use.
 type Views struct {
-	byTop sync.Map // string to *viewSource
+	byTop  sync.Map // string to *viewSource
+	failed sync.Map // string to error
 }
 
 type viewSource struct {
@@ -70,9 +72,12 @@ func (vs *Views) Current(ctx context.Context, l Layout) *View {
 	if relisted {
 		next.Tracked, next.Err = repo.records(ctx, "ls-files", "-z", "--cached")
 		next.Tracked = slices.Compact(next.Tracked) // a conflict has an entry for each side
+		if vs.failed.Delete(l.Top); next.Err != nil && ctx.Err() == nil {
+			vs.failed.Store(l.Top, next.Err)
+		}
 	}
 	src.configState, src.indexState = configState, indexState
-	if _, refused := next.Err.(*exitError); ctx.Err() != nil || next.Err != nil && !refused { //nolint:errorlint // never wrapped
+	if _, refused := errors.AsType[*exitError](next.Err); ctx.Err() != nil || next.Err != nil && !refused {
 		src.configState, src.indexState = "", "" // git did not get to answer, so ask again
 	}
 	next.Excludes = ReadSmall(src.excludesFile) + "\n" + strings.TrimPrefix(ReadSmall(filepath.Join(l.Common, "info", "exclude")), "\uFEFF")
@@ -80,6 +85,16 @@ func (vs *Views) Current(ctx context.Context, l Layout) *View {
 		src.view = &next
 	}
 	return src.view
+}
+
+// Failure returns a repository whose latest View has an Err, if there is one.
+func (vs *Views) Failure() (top string, err error) {
+	for key, value := range vs.failed.Range {
+		if _, exists := At(key.(string)); exists {
+			return key.(string), value.(error)
+		}
+	}
+	return "", nil
 }
 
 // readIndexState identifies the index by its end, which is a hash of the rest.

@@ -32,12 +32,18 @@ func Compile(pattern string, style Style) (*Glob, error) {
 		return nil, errors.New("it has more than 100 braces")
 	}
 	expr, needle := translate(pattern, style)
-	re, err := regexp.Compile(`(?s)^(?:` + expr + `|` + regexp.QuoteMeta(pattern) + `)$`)
+	if strings.Contains(pattern, `\`) { // which may be part of a name
+		expr += "|" + regexp.QuoteMeta(pattern)
+	}
+	re, err := regexp.Compile(`(?s)^(?:` + expr + `)$`)
 	if err != nil {
 		return nil, err
 	}
 	return &Glob{re: re, needle: needle}, nil
 }
+
+// Hint returns text that every match contains.
+func (g *Glob) Hint() string { return g.needle }
 
 // Match reports whether the whole of path matches.
 func (g *Glob) Match(path string) bool {

@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sort"
 	"strings"
 	"sync"
@@ -43,8 +44,11 @@ type Options struct {
 	Settle time.Duration
 }
 
-// errTooLarge means that the tree has more than Options.MaxEntries.
-var errTooLarge = errors.New("too many files")
+// A query that meets one of these walks the disk instead.
+var (
+	errTooLarge = errors.New("more entries than Options.MaxEntries")
+	errUnlisted = errors.New("no such folder in the catalog")
+)
 
 // Index serves one tree. It is safe for concurrent use.
 type Index struct {
@@ -83,14 +87,22 @@ func (ix *Index) Close() {
 	<-ix.done
 }
 
-// Files lists the files that git sees under dir.
-func (ix *Index) Files(ctx context.Context, dir string) walk.Files {
-	return ix.list(ctx, dir, func(files []*file) []*file { return files })
+// Files lists the files that git sees under dir. It may leave out those whose path lacks hint.
+func (ix *Index) Files(ctx context.Context, dir, hint string) walk.Files {
+	return ix.list(ctx, dir, func(files []*file) (found []*file) {
+		for _, f := range files {
+			if strings.Contains(f.path, hint) {
+				found = append(found, f)
+			}
+		}
+		return found
+	})
 }
 
-// Candidates lists those of Files that may hold a line in which all clauses do.
+// Candidates lists the files under dir that may hold a line in which all clauses do.
 func (ix *Index) Candidates(ctx context.Context, dir string, clauses []match.Clause) walk.Files {
-	return ix.list(ctx, dir, func(files []*file) []*file { return sift(files, sieve.New(clauses)) })
+	s := sieve.New(clauses)
+	return ix.list(ctx, dir, func(files []*file) []*file { return sift(files, s) })
 }
 
 func (ix *Index) list(ctx context.Context, dir string, choose func([]*file) []*file) walk.Files {
@@ -98,7 +110,7 @@ func (ix *Index) list(ctx context.Context, dir string, choose func([]*file) []*f
 		ix.searches.Add(1)
 		defer ix.searches.Add(-1)
 		files, err := ix.current(ctx, dir, choose)
-		if errors.Is(err, errTooLarge) {
+		if errors.Is(err, errTooLarge) || errors.Is(err, errUnlisted) {
 			ix.walker.Walk(ctx, dir, false)(yield)
 			return
 		} else if err != nil {
@@ -132,11 +144,15 @@ func (ix *Index) current(ctx context.Context, dir string, choose func([]*file) [
 	}
 	files := ix.catalog.files
 	if dir != "" {
+		// Where letter case is ignored, dir may be spelled otherwise than it is listed.
+		if ix.catalog.holder(dir+"/").path != dir {
+			return nil, errUnlisted
+		}
 		dir += "/"
 		files = files[sort.Search(len(files), func(i int) bool { return files[i].path >= dir }):]
 		files = files[:sort.Search(len(files), func(i int) bool { return !strings.HasPrefix(files[i].path, dir) })]
 	}
-	return choose(files), nil
+	return inParts(files, choose), nil
 }
 
 // refresh brings the catalog up to date. It runs under the index's context and
@@ -151,6 +167,19 @@ func (ix *Index) refresh(sweep bool) error {
 		ix.catalog = nil
 	}
 	return err
+}
+
+// inParts runs choose over the files in parallel. Choosing is mostly waiting
+// for memory, which several processors can do at once.
+func inParts(files []*file, choose func([]*file) []*file) []*file {
+	const share = 16 * sieve.Batch
+	parts := make([][]*file, (len(files)+share-1)/share)
+	var workers sync.WaitGroup
+	for i := range parts {
+		workers.Go(func() { parts[i] = choose(files[i*share : min((i+1)*share, len(files))]) })
+	}
+	workers.Wait()
+	return slices.Concat(parts...)
 }
 
 func sift(files []*file, s *sieve.Sieve) []*file {

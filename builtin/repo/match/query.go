@@ -16,6 +16,7 @@ type Query struct {
 	// needles are the best clause. They find the lines that re then judges.
 	needles []*needle
 	re      *regexp.Regexp
+	prog    *syntax.Prog // of re, if the client gave an expression
 }
 
 // Compile prepares a search for literal text, or for an RE2 expression.
@@ -37,6 +38,11 @@ func Compile(query string, isRegex, caseSensitive bool) (*Query, error) {
 	q := &Query{Clauses: required(parsed)}
 	if q.re, err = regexp.Compile(query); err != nil {
 		return nil, err
+	}
+	if isRegex {
+		if q.prog, err = syntax.Compile(parsed.Simplify()); err != nil {
+			return nil, err
+		}
 	}
 	for _, clause := range q.Clauses {
 		if !slices.ContainsFunc(clause, func(l Literal) bool { return !strings.Contains(l.Text, "\n") }) {

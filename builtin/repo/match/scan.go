@@ -40,12 +40,19 @@ const lineOverhead = 64
 type Scanner struct {
 	reader text.Reader
 	next   []int // each needle's next place in the block
+	dfa    *dfa  // of the last expression, kept for the states that it has made
 }
 
 // Scan searches src. It returns text.ErrBinary for a file that is not text.
 func (s *Scanner) Scan(ctx context.Context, q *Query, src io.Reader, want Want) (Result, error) {
 	s.reader.Reset(src)
-	f := fileScan{Scanner: s, query: q, want: want, number: 1}
+	f := fileScan{Scanner: s, query: q, want: want, number: 1, matches: q.re.Match}
+	if q.prog != nil {
+		if s.dfa == nil || s.dfa.prog != q.prog {
+			s.dfa = newDFA(q.prog)
+		}
+		f.matches = s.dfa.Match
+	}
 	for {
 		block, err := s.reader.Next()
 		if err != nil {
@@ -71,6 +78,7 @@ type fileScan struct {
 	*Scanner
 	Result
 	query     *Query
+	matches   func(line []byte) bool
 	want      Want
 	kept      int      // bytes in Lines
 	number    int      // of the block's first line
@@ -95,7 +103,7 @@ func (f *fileScan) search(block text.Block) {
 		start := at + bytes.LastIndexByte(data[at:hit], '\n') + 1
 		line, rest := cutLine(data[start:])
 		at = len(data) - len(rest)
-		if !f.query.re.Match(line) {
+		if !f.matches(line) {
 			continue
 		}
 		f.number += bytes.Count(data[counted:start], []byte{'\n'})

@@ -21,7 +21,7 @@ const (
 	hashBits = 22
 	// minFilter is in bytes. It keeps tiny files from passing by chance.
 	minFilter = 32
-	// MaxFilter is the size of the largest filter, which has a bit for every hash.
+	// MaxFilter is the size of the largest filter.
 	MaxFilter = 1 << hashBits / 8
 )
 
@@ -62,7 +62,18 @@ func (w window) push(c byte, table *classes) window {
 	return window{raw: w.raw<<8 | uint64(c), folded: w.folded<<8 | class&0xFF, breaks: w.breaks<<1 | class>>8}
 }
 
-func (w window) short() uint32 { return hash(w.folded&(1<<24-1), 0x9E3779B97F4A7C15) }
+// short is odd within a word, and every other hash is even.
+func (w window) short() uint32 {
+	h := hash(w.folded&(1<<24-1), 0x9E3779B97F4A7C15)
+	if w.breaks&(1<<3-1) == 0 {
+		h |= 1
+	}
+	return h
+}
+
+// twin is a second bit for an odd hash. A query of three letters has only
+// one gram, and a single bit would let a third of all files pass.
+func twin(h uint32) uint32 { return hash(uint64(h), 0xA0761D6478BD642F) }
 
 func (w window) cased() (uint32, bool) {
 	return hash(w.raw&(1<<32-1), 0xC2B2AE3D27D4EB4F), w.breaks&(1<<4-1) == 0
@@ -72,7 +83,7 @@ func (w window) long() (uint32, bool) {
 	return hash(w.folded&(1<<56-1), 0xD6E8FEB86659FD93), w.breaks&(1<<7-1) == 0
 }
 
-func hash(gram, odd uint64) uint32 { return uint32(gram * odd >> (64 - hashBits)) }
+func hash(gram, odd uint64) uint32 { return uint32(gram*odd>>(64-hashBits)) &^ 1 }
 
 // Builder makes the filters of one file after another.
 type Builder struct {
@@ -115,6 +126,11 @@ func (b *Builder) note(hash uint32) {
 
 // Finish returns the filter of the text so far, and starts afresh.
 func (b *Builder) Finish() Filter {
+	for _, h := range b.hashes {
+		if b.seen[h/64] = 0; h&1 == 1 {
+			b.hashes = append(b.hashes, twin(h))
+		}
+	}
 	// Letting a file pass by chance costs the time to read it, so one that is
 	// long for its number of grams gets more bits for each.
 	sparseness := bits.Len(uint(b.size / (len(b.hashes) + 1) / 4))
@@ -125,7 +141,6 @@ func (b *Builder) Finish() Filter {
 	for _, h := range b.hashes {
 		place := f.place(h)
 		f[place/8] |= 1 << (place % 8)
-		b.seen[h/64] = 0
 	}
 	b.hashes, b.size = b.hashes[:0], 0
 	return f

@@ -9,7 +9,7 @@ import (
 // Batch is the most filters that Sift takes at once.
 const Batch = 256
 
-// Sieve tests filters for one query. It is not safe for concurrent use.
+// Sieve tests filters for one query. It is safe for concurrent use.
 type Sieve struct {
 	clauses [][]grams
 }
@@ -44,8 +44,10 @@ func gramsOf(literal match.Literal, table *classes) grams {
 		if h, ok := w.cased(); ok && !literal.Fold {
 			cased = append(cased, h)
 		}
-		if i >= 2 {
-			short = append(short, w.short())
+		if h := w.short(); h&1 == 1 {
+			short = append(short, h, twin(h))
+		} else if i >= 2 {
+			short = append(short, h)
 		}
 	}
 	return slices.Concat(long, cased, short)
