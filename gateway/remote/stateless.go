@@ -1,0 +1,62 @@
+package remote
+
+import (
+	"bytes"
+	"net/http"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"contextd/gateway/mcpheader"
+	"contextd/proto/wire"
+)
+
+// sessionFor returns the session in which to send a request. Where there was no
+// handshake, each request names the revision itself.
+func (l *link) sessionFor(m wire.Message) session {
+	revision := wire.String(wire.Get(m.Params, "_meta", mcp.MetaKeyProtocolVersion))
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if revision != "" && l.setUp.initialize.Raw == nil {
+		l.session = session{revision: revision, stateless: true}
+	}
+	return l.session
+}
+
+// headers returns the MCP headers of the POST that carries m.
+func (l *link) headers(s session, m wire.Message) http.Header {
+	h := s.headers()
+	if !s.stateless || m.Method == "" {
+		return h
+	}
+	h.Set(mcpheader.Method, m.Method)
+	name, required := mcpheader.Name(m.Method, m.Params)
+	if required {
+		h.Set(mcpheader.Target, mcpheader.Encode(name))
+	}
+	if m.Method == "tools/call" {
+		l.mu.Lock()
+		schema := l.schemas[name]
+		l.mu.Unlock()
+		for header, value := range mcpheader.Params(schema, wire.Get(m.Params, "arguments")) {
+			if value != nil {
+				h.Set(header, mcpheader.Encode(*value))
+			}
+		}
+	}
+	return h
+}
+
+// rememberSchemas reads one page of tools/list. The caller holds l.mu.
+func (l *link) rememberSchemas(page []byte) {
+	if !l.session.stateless {
+		return
+	}
+	for _, tool := range wire.Elements(wire.Get(page, "tools")) {
+		name := wire.String(wire.Get(tool, "name"))
+		if schema := wire.Get(tool, "inputSchema"); mcpheader.Mentioned(schema) {
+			l.schemas[name] = bytes.Clone(schema)
+		} else {
+			delete(l.schemas, name)
+		}
+	}
+}
