@@ -1,0 +1,170 @@
+package registry
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"reflect"
+	"strings"
+	"time"
+
+	"contextd/daemon/textfile"
+	"contextd/gateway"
+	"contextd/proto"
+	"contextd/proto/wire"
+)
+
+// maxBody bounds every request but a call, whose limit is the gateway's.
+const maxBody = 8 << 20
+
+// Gateway is what the API needs of the gateway.
+type Gateway interface {
+	Tools(ctx context.Context, view proto.View, env []string) []proto.ToolGroup
+	Call(ctx context.Context, caller gateway.Caller, tool string, args json.RawMessage) (json.RawMessage, error)
+}
+
+// API is the registry's HTTP interface.
+type API struct {
+	Registry *Registry
+	Gateway  Gateway
+	Settings Settings
+	// Token admits any local process, and lifts the limits on what it may do.
+	Token          string
+	IsWorkbenchTab func(origin string) bool
+}
+
+// Server returns an HTTP server for a loopback listener.
+func (a *API) Server() *http.Server {
+	mux := http.NewServeMux()
+	route := func(pattern string, limit int64, handle func(*http.Request, []byte) (object, error)) {
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+			body, err := readBody(r, limit)
+			var reply object
+			if err == nil {
+				reply, err = handle(r, body)
+			}
+			respond(w, reply, err)
+		})
+	}
+	route("GET /health", maxBody, a.health)
+	route("GET /providers", maxBody, a.providers)
+	route("GET /tools", maxBody, a.tools)
+	route("POST /tools/register", maxBody, a.register)
+	route("POST /tools/unregister", maxBody, a.unregister)
+	route("POST /tools/execute", wire.MaxBytes, a.execute)
+	route("GET /tools/settings", maxBody, a.settings)
+	route("PUT /tools/settings", maxBody, a.putSettings)
+	route("/", maxBody, func(r *http.Request, _ []byte) (object, error) {
+		return nil, failure(http.StatusNotFound, "the registry has no route %s %s", r.Method, r.URL.Path)
+	})
+	return &http.Server{Handler: a.admit(mux), ConnContext: withPeer, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
+}
+
+func (a *API) health(*http.Request, []byte) (object, error) {
+	return object{"status": "ok", "version": proto.Version()}, nil
+}
+
+func (a *API) providers(*http.Request, []byte) (object, error) {
+	list := []object{}
+	for _, p := range a.Registry.Providers() {
+		list = append(list, object{
+			"name": p.Name, "type": "http", "baseUrl": p.BaseURL, "port": p.Port,
+			"uptime": int(time.Since(p.Since).Seconds()), "toolCount": p.Tools,
+		})
+	}
+	return object{"providers": list}, nil
+}
+
+func (a *API) register(r *http.Request, body []byte) (object, error) {
+	reg, err := parseRegistration(body)
+	if err != nil {
+		return nil, err
+	}
+	if own, ok := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr); ok && own.Port == reg.port() {
+		return nil, invalid("baseUrl", "is the registry's own address; give the one on which the provider listens")
+	}
+	return object{"registered": len(reg.Tools)}, a.Registry.register(reg)
+}
+
+func (a *API) unregister(_ *http.Request, body []byte) (object, error) {
+	var in struct {
+		Name string `json:"serverName"`
+	}
+	if err := decode(body, "", &in); err != nil {
+		return nil, err
+	}
+	if in.Name == "" {
+		return nil, invalid("serverName", "is required")
+	}
+	removed := a.Registry.remove(func(p *provider) bool { return p.Name == in.Name })
+	return object{"unregistered": removed > 0}, nil
+}
+
+// httpError is an error with the status to answer it with.
+type httpError struct {
+	status int
+	text   string
+}
+
+func (e *httpError) Error() string { return e.text }
+
+func failure(status int, format string, args ...any) error {
+	return &httpError{status: status, text: fmt.Sprintf(format, args...)}
+}
+
+// invalid names the field that is wrong, and says how.
+func invalid(field, format string, args ...any) error {
+	return failure(http.StatusBadRequest, "%s: %s", field, fmt.Sprintf(format, args...))
+}
+
+func respond(w http.ResponseWriter, reply object, err error) {
+	status := http.StatusOK
+	if err != nil {
+		status, reply = http.StatusInternalServerError, object{"error": err.Error()}
+		if known, ok := errors.AsType[*httpError](err); ok {
+			status = known.status
+		}
+	}
+	reply["success"] = err == nil
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(reply) // it fails only if the caller has gone
+}
+
+// readBody ignores the content type, which curl and urllib set wrongly by default.
+func readBody(r *http.Request, limit int64) ([]byte, error) {
+	tooLarge := failure(http.StatusRequestEntityTooLarge, "the body is over the limit of %d MiB", limit>>20)
+	if r.ContentLength > limit {
+		return nil, tooLarge
+	}
+	body, err := io.ReadAll(io.LimitReader(r.Body, limit+1))
+	if int64(len(body)) > limit {
+		return nil, tooLarge
+	}
+	if err == nil {
+		body, err = textfile.Decode(body)
+	}
+	if err != nil {
+		return nil, invalid("the body", "%v", err)
+	}
+	return body, nil
+}
+
+// decode reads the JSON of a field, or of the whole body if field is empty.
+func decode(text []byte, field string, into any) error {
+	err := json.Unmarshal(text, into)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		want := map[reflect.Kind]string{reflect.String: "a string", reflect.Slice: "an array"}[wrong.Type.Kind()]
+		return invalid(cmp.Or(strings.Trim(field+"."+wrong.Field, "."), "the body"), "expected %s, found %s", cmp.Or(want, "an object"), wrong.Value)
+	}
+	if err != nil {
+		return invalid("the body", "is not JSON: %v", err)
+	}
+	return nil
+}
