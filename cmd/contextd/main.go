@@ -92,7 +92,7 @@ AI client on this machine, with repository tools and a live dashboard.`,
 // newBuiltinCommand holds the servers that the daemon runs as its children.
 func newBuiltinCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "builtin", Short: "Run a built-in server on standard input and output", Hidden: true}
-	for _, server := range []*cobra.Command{} {
+	for _, server := range []*cobra.Command{newBuiltinRepoCommand()} {
 		server.PreRun = endContextOnSignal
 		cmd.AddCommand(server)
 	}
