@@ -49,9 +49,9 @@ func (in *instance) begin(l *launch) *attempt {
 func (a *attempt) connect(ctx context.Context, in *instance) (*gateway.Upstream, error) {
 	s, l := in.supervisor, a.launch
 	// The process that this one replaces may hold a port, a lock or a store.
-	for _, old := range s.predecessors(in) {
+	for _, gone := range s.predecessors(in) {
 		select {
-		case <-old.done:
+		case <-gone:
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		}

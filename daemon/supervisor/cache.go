@@ -143,7 +143,7 @@ func (c *cache) catalog(l *launch, roots rootSet) *gateway.Catalog {
 
 func (c *cache) storeCatalog(l *launch, roots rootSet, catalog *gateway.Catalog) {
 	if !l.entry.Dev {
-		c.write(c.catalogPath(l, roots), catalog, l.secrets)
+		c.write(c.catalogPath(l, roots), catalog, l.credentials)
 	}
 }
 

@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"crypto/rand"
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
@@ -53,4 +54,44 @@ func trackContainer(c command, idDir string) (args []string, container keeper.Co
 func takesValue(option string) bool {
 	switches := []string{"-D", "--debug", "--tls", "--tlsverify", "-r", "--remote"}
 	return strings.HasPrefix(option, "-") && !strings.Contains(option, "=") && !slices.Contains(switches, option)
+}
+
+// containerRecord lets a later daemon stop a container whose keeper was killed
+// together with this one.
+type containerRecord struct {
+	keeper.Container
+	// Env is only what leads to the engine, and so holds none of the entry's secrets.
+	Env []string
+}
+
+func containerDir(stateDir string) string { return filepath.Join(stateDir, "containers") }
+
+func recordContainer(stateDir string, container keeper.Container, env environment) (forget func()) {
+	if filepath.Dir(container.IDFile) != containerDir(stateDir) {
+		// An id file of the entry's own may by then name someone else's container.
+		return func() {}
+	}
+	engine := env.only(func(name string) bool { return isAmbient(name) || isSelector(name) })
+	record, _ := json.Marshal(containerRecord{container, engine.list()})
+	path := filepath.Join(containerDir(stateDir), rand.Text()+".json")
+	_ = os.WriteFile(path, record, 0o600)
+	return func() { _ = os.Remove(path) }
+}
+
+func containerRecords(stateDir string) (paths []string) {
+	files, _ := os.ReadDir(containerDir(stateDir))
+	for _, file := range files {
+		if filepath.Ext(file.Name()) == ".json" {
+			paths = append(paths, filepath.Join(containerDir(stateDir), file.Name()))
+		}
+	}
+	return paths
+}
+
+func stopRecorded(path string) {
+	defer os.Remove(path)
+	var record containerRecord
+	if content, _ := os.ReadFile(path); json.Unmarshal(content, &record) == nil {
+		record.Stop(record.Env)
+	}
 }

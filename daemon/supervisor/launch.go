@@ -23,7 +23,8 @@ type launch struct {
 	// root is the client's project, or empty for a shared server.
 	root    string
 	command command
-	secrets []string
+	// secrets are never shown, and credentials are also kept out of the cache.
+	secrets, credentials []string
 	// err says why the server cannot start for this client.
 	err error
 
@@ -116,6 +117,7 @@ func (s *Supervisor) resolveEntry(l *launch, env environment) (identity []any, e
 	l.entry = entry
 	inherited := env.only(func(name string) bool { return name != "PWD" && inherits(entry.InheritEnv, name) })
 	l.secrets = secretsOf(entry, expanded, inherited)
+	l.credentials = credentialsIn(entry.Env, entry.Headers, expanded, inherited)
 	if l.kind == proto.KindRemote {
 		oauth := entry.OAuth
 		return []any{entry.URL, entry.Type, words(environment(entry.Headers).list()),

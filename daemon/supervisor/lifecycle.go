@@ -89,7 +89,7 @@ func (c *lifecycle) obey(o order) step {
 	case orderRestart:
 		c.score, c.next.failing, c.next.catalog = 0, false, nil
 	}
-	if c.next.state != proto.Stopped {
+	if c.next.state != proto.Stopped && c.launch.Load().err == nil {
 		c.next.restarts++
 	}
 	return c.starting

@@ -152,17 +152,22 @@ func (s *Supervisor) keepWarm(l *launch) *instance {
 	return in
 }
 
-// predecessors returns the instances that in replaces, while they are stopping.
-func (s *Supervisor) predecessors(in *instance) (old []*instance) {
+// predecessors returns a channel for each process that in replaces, which is
+// closed when that is gone.
+func (s *Supervisor) predecessors(in *instance) (gone []<-chan struct{}) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	l := in.launch.Load()
 	for _, other := range s.instances {
 		if other != in && other.isRetired() && other.name == in.name && other.launch.Load().root == l.root && l.Scope != proto.ScopeClient {
-			old = append(old, other)
+			gone = append(gone, other.done)
 		}
 	}
-	return old
+	// A write that an earlier daemon's server is still making would undo ours.
+	if l.MaxConcurrent == 1 && l.kind == proto.KindStdio {
+		gone = append(gone, s.swept)
+	}
+	return gone
 }
 
 // announce tells an instance's clients, and the status, that it has changed.

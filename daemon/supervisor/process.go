@@ -6,20 +6,15 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"time"
 
 	"contextd/daemon/supervisor/keeper"
 )
 
-const (
-	// keeperPatience is longer than all of a keeper's own waits together.
-	keeperPatience = 25 * time.Second
-	// drainPatience is how long a pipe may stay open after its writer has exited.
-	// Only a descendant can be holding it.
-	drainPatience = 300 * time.Millisecond
-)
+// drainPatience is how long a pipe may stay open after its writer has exited.
+// Only a descendant can be holding it.
+const drainPatience = 300 * time.Millisecond
 
 // process is a running program and its tree, under a keeper.
 type process struct {
@@ -91,7 +86,9 @@ func (s *Supervisor) spawn(c command, out *output, speaksMCP bool) (*process, er
 	// A keeper that has died shows in its reports, so the write needs no check.
 	_, _ = control.Write(spec.Encode())
 	reports := bufio.NewReaderSize(reportPipe, 256)
+	forgetContainer := recordContainer(s.options.StateDir, spec.Container, c.env)
 	reap := func() {
+		defer forgetContainer()
 		if !keeper.ReadEnd(reports) {
 			keeper.Sweep(s.family, p.keeperPID)
 			spec.Container.Stop(spec.Env)
@@ -127,7 +124,7 @@ func (s *Supervisor) specFor(c command) keeper.Spec {
 	if c.builtin {
 		spec.Path, name = s.self.path(), s.self.installed
 	}
-	args, container := trackContainer(c, filepath.Join(s.options.StateDir, "containers"))
+	args, container := trackContainer(c, containerDir(s.options.StateDir))
 	spec.Args, spec.Container = append([]string{name}, args...), container
 	return spec
 }
@@ -141,7 +138,7 @@ func (p *process) release() {
 // stop ends the tree, and waits until it is gone.
 func (p *process) stop() {
 	p.release()
-	if !await(p.gone, keeperPatience) {
+	if !await(p.gone, keeper.Patience) {
 		_ = p.keeper.Kill()
 		<-p.gone
 	}

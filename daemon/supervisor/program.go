@@ -3,13 +3,10 @@ package supervisor
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"sync/atomic"
 	"time"
-
-	"contextd/daemon/config"
 )
 
 // Program is a backend that does not speak MCP.
@@ -44,9 +41,8 @@ func (s *Supervisor) StartProgram(p Program) (*Running, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot start: %w", p.Name, err)
 	}
-	maps.DeleteFunc(given, func(name, _ string) bool { return !soundsSecret(name) })
 	log := s.logs.of(p.Name)
-	process, err := s.spawn(c, newOutput(log, secretsOf(config.Server{Env: given}, nil, nil)), false)
+	process, err := s.spawn(c, newOutput(log, credentialsIn(given)), false)
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot start: %w", p.Name, err)
 	}

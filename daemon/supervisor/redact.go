@@ -43,6 +43,21 @@ func secretsOf(entry config.Server, expanded, inherited environment) []string {
 	return secrets
 }
 
+// credentialsIn lists only the values that give access to something. A server's
+// lists may well hold the others, such as its own name or a folder.
+func credentialsIn(sets ...map[string]string) []string {
+	var credentials secretList
+	for _, set := range sets {
+		for name, value := range set {
+			if soundsSecret(name) {
+				credentials.add(name, strings.TrimPrefix(value, "Bearer "))
+			}
+			credentials.addURL(value)
+		}
+	}
+	return credentials
+}
+
 type secretList []string
 
 func soundsSecret(name string) bool {

@@ -80,6 +80,10 @@ type Supervisor struct {
 	cache   *cache
 	logs    *logs
 	meter   *meter
+	// inherited are the containers that earlier daemons may have left, and swept
+	// is closed once nothing of those daemons runs.
+	inherited []string
+	swept     chan struct{}
 	// running counts the instances and programs whose trees are not yet gone.
 	running sync.WaitGroup
 
@@ -107,23 +111,24 @@ func New(options Options) *Supervisor {
 	family := fnv.New64a()
 	family.Write([]byte(options.StateDir))
 	return &Supervisor{
-		options:  options,
-		self:     findExecutable(options.StateDir),
-		family:   keeper.Family(family.Sum64()),
-		cache:    newCache(filepath.Join(options.CacheDir, "servers"), options.Log),
-		logs:     newLogs(filepath.Join(options.StateDir, "logs"), options.Logged),
-		meter:    &meter{},
-		config:   config.Default(),
-		loginEnv: parseEnvironment(options.LoginEnv),
-		leases:   map[*lease]bool{},
+		options:   options,
+		self:      findExecutable(options.StateDir),
+		family:    keeper.Family(family.Sum64()),
+		cache:     newCache(filepath.Join(options.CacheDir, "servers"), options.Log),
+		logs:      newLogs(filepath.Join(options.StateDir, "logs"), options.Logged),
+		meter:     &meter{},
+		inherited: containerRecords(options.StateDir),
+		swept:     make(chan struct{}),
+		config:    config.Default(),
+		loginEnv:  parseEnvironment(options.LoginEnv),
+		leases:    map[*lease]bool{},
 	}
 }
 
 // Run waits for ctx to end, stops everything, and returns once every process
 // tree is gone.
 func (s *Supervisor) Run(ctx context.Context) error {
-	// An earlier daemon may have been killed together with its keepers.
-	keeper.Sweep(s.family, 0)
+	s.sweep()
 	s.cache.prune()
 	<-ctx.Done()
 
@@ -143,6 +148,17 @@ func (s *Supervisor) Run(ctx context.Context) error {
 	s.running.Wait()
 	s.logs.close()
 	return nil
+}
+
+// sweep waits for the keepers of a daemon that has just been killed, and does
+// the work of any that were killed with it.
+func (s *Supervisor) sweep() {
+	defer close(s.swept)
+	keeper.AwaitEarlier(s.family)
+	keeper.Sweep(s.family, 0)
+	for _, record := range s.inherited {
+		stopRecorded(record)
+	}
 }
 
 // Apply puts a config in force. It restarts only the servers whose launch has

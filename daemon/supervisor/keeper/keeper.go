@@ -24,6 +24,9 @@ const Name = "mcp-keeper"
 // stdinGrace is how long a program has to exit once its stdin is closed.
 const stdinGrace = time.Second
 
+// Patience is longer than all of a keeper's own waits together.
+const Patience = 25 * time.Second
+
 func init() {
 	if len(os.Args) > 0 && os.Args[0] == Name {
 		os.Exit(keep())

@@ -30,6 +30,9 @@ func Sweep(_ Family, keeper int) {
 	}
 }
 
+// AwaitEarlier returns at once: nothing here marks a keeper as a family's.
+func AwaitEarlier(Family) {}
+
 // sessionMembers lists a keeper's session, what is known to have been in its
 // tree, and the descendants of both. It adds them all to known.
 func sessionMembers(keeper int, known map[process]bool) []process {

@@ -88,6 +88,19 @@ func Sweep(family Family, _ int) {
 	})
 }
 
+// AwaitEarlier waits for the keepers of the family's earlier daemons to finish.
+func AwaitEarlier(family Family) {
+	pollUntil(Patience, func() bool {
+		return !slices.ContainsFunc(pids(), func(pid int) bool {
+			if markOf(pid) != family.mark(pid) {
+				return false
+			}
+			keeper, alive := lookUp(pid)
+			return alive && keeper.parent != os.Getpid()
+		})
+	})
+}
+
 func pids() (all []int) {
 	proc, err := os.Open("/proc")
 	if err != nil {

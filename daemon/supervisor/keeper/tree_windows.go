@@ -88,6 +88,9 @@ func (t *tree) end() { _ = t.program.Kill() }
 // Sweep has nothing to do: a killed keeper takes its job with it.
 func Sweep(Family, int) {}
 
+// AwaitEarlier returns at once: nothing here marks a keeper as a family's.
+func AwaitEarlier(Family) {}
+
 // processTable serves measuring only, so it does without start times.
 func processTable() (table []process) {
 	snapshot, err := windows.CreateToolhelp32Snapshot(windows.TH32CS_SNAPPROCESS, 0)
