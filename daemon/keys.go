@@ -1,0 +1,66 @@
+package daemon
+
+import (
+	"crypto/rand"
+	"crypto/subtle"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"sync"
+
+	"contextd/daemon/textfile"
+	"contextd/proto"
+)
+
+// viewKeys are the keys that `contextd url` has handed out, each of which opens
+// one view. They outlive the daemon, because they sit in clients' settings. The
+// file is read at every use, so that removing a key from it revokes that key.
+type viewKeys struct {
+	path    string
+	writing sync.Mutex
+}
+
+func (k *viewKeys) read() (*textfile.File, map[string]proto.View, error) {
+	views := map[string]proto.View{}
+	file, err := textfile.Read(k.path)
+	if err == nil && len(file.Text) > 0 {
+		if err = json.Unmarshal(file.Text, &views); err != nil {
+			err = fmt.Errorf("%s: %w; mend it, or delete it to revoke every address", k.path, err)
+		}
+	}
+	return file, views, err
+}
+
+// keyFor returns a view's key, which is made the first time.
+func (k *viewKeys) keyFor(view proto.View) (string, error) {
+	k.writing.Lock()
+	defer k.writing.Unlock()
+	file, views, err := k.read()
+	if err != nil {
+		return "", err
+	}
+	next := map[string]proto.View{}
+	for key, known := range views {
+		if reflect.DeepEqual(known, view) {
+			return key, nil
+		}
+		next[key] = known
+	}
+	key := rand.Text()
+	next[key] = view
+	text, err := json.MarshalIndent(next, "", "  ")
+	if err != nil {
+		return "", err
+	}
+	return key, file.Replace(append(text, '\n'))
+}
+
+func (k *viewKeys) viewFor(key string) (proto.View, bool) {
+	_, views, err := k.read()
+	for known, view := range views {
+		if err == nil && known != "" && subtle.ConstantTimeCompare([]byte(known), []byte(key)) == 1 {
+			return view, true
+		}
+	}
+	return proto.View{}, false
+}

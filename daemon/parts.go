@@ -1,0 +1,41 @@
+package daemon
+
+import (
+	"log/slog"
+	"net/http"
+	"time"
+
+	"contextd/daemon/config"
+	"contextd/daemon/supervisor"
+	"contextd/gateway"
+	"contextd/proto"
+)
+
+// daemon holds the parts. Each is made by a setUp method, in a file of its own.
+type daemon struct {
+	core
+	endpoint proto.Endpoint
+	paths    paths
+	log      *slog.Logger
+	started  time.Time
+	stop     func()
+	// api serves the control API, on the socket and behind the dashboard's gate.
+	api *http.ServeMux
+
+	config     *config.Store
+	feed       *feed
+	gateway    *gateway.Gateway
+	supervisor *supervisor.Supervisor
+}
+
+func (d *daemon) setUp(loginEnv []string) error {
+	d.runPart(d.config.Run)
+	d.setUpFeed()
+	d.setUpGateway()
+	d.setUpSupervisor(loginEnv)
+	d.setUpStatus()
+	d.setUpTools()
+
+	d.setUpDashboard()
+	return d.setUpSocket()
+}
