@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"contextd/daemon/config"
+	"contextd/daemon/login"
+	"contextd/daemon/registry"
 	"contextd/daemon/supervisor"
 	"contextd/gateway"
 	"contextd/proto"
@@ -26,13 +28,21 @@ type daemon struct {
 	feed       *feed
 	gateway    *gateway.Gateway
 	supervisor *supervisor.Supervisor
+
+	logins          *login.Store
+	remoteTransport *http.Transport
+	registry        *registry.Registry
+	registryPort    *registry.Port
+	registryToken   string
 }
 
 func (d *daemon) setUp(loginEnv []string) error {
 	d.runPart(d.config.Run)
 	d.setUpFeed()
 	d.setUpGateway()
+	d.setUpRemote(loginEnv)
 	d.setUpSupervisor(loginEnv)
+	d.setUpRegistry()
 	d.setUpStatus()
 	d.setUpTools()
 

@@ -46,22 +46,24 @@ func (d *daemon) switchTool(r *http.Request) (any, error) {
 	if change.Server == proto.WorkbenchServer && change.Tool == "" {
 		return change, d.config.Set(change.Enabled, "workbench", "enabled")
 	}
+	return change, d.config.Edit(func(edit *config.Edit) error { return d.applySwitch(edit, change) })
+}
+
+func (d *daemon) applySwitch(edit *config.Edit, change proto.Switch) error {
 	entry, configured := d.entryIn(change.Root, change.Server)
-	return change, d.config.Edit(func(edit *config.Edit) error {
-		switch {
-		case change.Tool != "":
-			return edit.SetToolDisabled(change.Server, change.Tool, !change.Enabled)
-		case configured && !change.Enabled:
-			return edit.SetServerKey(entry.Project, entry.Name, "disabled", true)
-		case configured:
-			if err := edit.SetServerKey(entry.Project, entry.Name, "disabled", nil); err != nil {
-				return err
-			}
-		case !change.Enabled:
-			return edit.SetToolDisabled(change.Server, config.AllTools, true)
+	switch {
+	case change.Tool != "":
+		return edit.SetToolDisabled(change.Server, change.Tool, !change.Enabled)
+	case configured && !change.Enabled:
+		return edit.SetServerKey(entry.Project, entry.Name, "disabled", true)
+	case configured:
+		if err := edit.SetServerKey(entry.Project, entry.Name, "disabled", nil); err != nil {
+			return err
 		}
-		return edit.SetToolDisabled(change.Server, config.AllTools, false)
-	})
+	case !change.Enabled:
+		return edit.SetToolDisabled(change.Server, config.AllTools, true)
+	}
+	return edit.SetToolDisabled(change.Server, config.AllTools, false)
 }
 
 // findSwitch says what a name that a person typed stands for.

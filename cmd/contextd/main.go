@@ -82,7 +82,7 @@ AI client on this machine, with repository tools and a live dashboard.`,
 		}
 	}
 	group("Clients", newInstallCommand(), newUninstallCommand(), newImportCommand(), newURLCommand(), newDoctorCommand())
-	group("Servers", newAddCommand(), newRemoveCommand(), newRestartCommand(), newLogsCommand())
+	group("Servers", newAddCommand(), newRemoveCommand(), newRestartCommand(), newLogsCommand(), newLoginCommand(), newLogoutCommand())
 	group("Tools", newToolsCommand(), newCallCommand(), newReplCommand(), newSwitchCommand(true), newSwitchCommand(false))
 	group("Daemon", newUICommand(), newStatusCommand(), newStartCommand(), newStopCommand(), newRunCommand(), newServiceCommand())
 	root.AddCommand(newVersionCommand(), newBuiltinCommand())

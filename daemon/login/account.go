@@ -70,7 +70,6 @@ type Account struct {
 	// unsaved marks a grant that is newer than its file.
 	unsaved bool
 	lacking []string
-	attempt *Attempt
 	closed  bool
 }
 
@@ -107,8 +106,7 @@ func (a *Account) Lacks(scopes []string) {
 	a.lacking = union(a.lacking, a.load().Scopes, scopes)
 }
 
-// Forget deletes the login.
-func (a *Account) Forget() error {
+func (a *Account) forget() error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.grant, a.unsaved, a.lacking = &grant{}, false, nil

@@ -23,8 +23,8 @@ import (
 // attemptTimeout is how long a person has to finish in the browser.
 const attemptTimeout = 10 * time.Minute
 
-// Attempt is one login in the browser.
-type Attempt struct {
+// attempt is one login in the browser.
+type attempt struct {
 	abandon context.CancelCauseFunc
 	done    chan struct{}
 	err     error
@@ -32,18 +32,18 @@ type Attempt struct {
 
 // Begin starts a login in place of any that is under way, and returns the page
 // for a person to open. If it succeeds, succeeded is called before Wait returns.
-func (a *Account) Begin(ctx context.Context, server config.Server, succeeded func()) (string, error) {
+func (s *Store) Begin(ctx context.Context, server config.Server, succeeded func()) (string, error) {
 	for name := range server.Headers {
 		if http.CanonicalHeaderKey(name) == "Authorization" {
 			return "", fmt.Errorf(`%s has an Authorization value under "headers": remove it to log in instead`, server.Name)
 		}
 	}
 	flow, abandon := context.WithCancelCause(context.Background())
-	attempt := &Attempt{abandon: abandon, done: make(chan struct{})}
-	a.mu.Lock()
-	previous := a.attempt
-	a.attempt = attempt
-	a.mu.Unlock()
+	attempt := &attempt{abandon: abandon, done: make(chan struct{})}
+	s.mu.Lock()
+	previous := s.attempts[entryKey(server.Project, server.Name)]
+	s.attempts[entryKey(server.Project, server.Name)] = attempt
+	s.mu.Unlock()
 	if previous != nil {
 		previous.abandon(errors.New("another login to this server was started"))
 		<-previous.done // it may hold the port
@@ -60,7 +60,7 @@ func (a *Account) Begin(ctx context.Context, server config.Server, succeeded fun
 			attempt.err = err
 			return
 		}
-		if attempt.err = a.authorize(flow, server, back); attempt.err == nil {
+		if attempt.err = s.Account(server).authorize(flow, server, back); attempt.err == nil {
 			succeeded()
 		}
 		back.finish(server.Name, attempt.err)
@@ -76,11 +76,11 @@ func (a *Account) Begin(ctx context.Context, server config.Server, succeeded fun
 	}
 }
 
-// Wait returns the outcome of the latest login.
-func (a *Account) Wait(ctx context.Context) error {
-	a.mu.Lock()
-	attempt := a.attempt
-	a.mu.Unlock()
+// Wait returns the outcome of an entry's latest login.
+func (s *Store) Wait(ctx context.Context, server config.Server) error {
+	s.mu.Lock()
+	attempt := s.attempts[entryKey(server.Project, server.Name)]
+	s.mu.Unlock()
 	if attempt == nil {
 		return errors.New("no login has been started")
 	}

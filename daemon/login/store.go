@@ -4,9 +4,14 @@ package login
 
 import (
 	"crypto/sha256"
+	"encoding/hex"
+	"errors"
 	"fmt"
+	"io/fs"
 	"net/http"
+	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"contextd/daemon/config"
@@ -19,11 +24,13 @@ type Store struct {
 
 	mu       sync.Mutex
 	accounts map[string]*Account
+	// attempts holds each entry's latest login.
+	attempts map[string]*attempt
 }
 
 // NewStore keeps logins in dir, and reaches authorization servers by transport.
 func NewStore(dir string, transport *http.Transport) *Store {
-	return &Store{dir: dir, transport: transport, accounts: map[string]*Account{}}
+	return &Store{dir: dir, transport: transport, accounts: map[string]*Account{}, attempts: map[string]*attempt{}}
 }
 
 // Account returns the login of an entry whose variables have been expanded.
@@ -31,16 +38,40 @@ func NewStore(dir string, transport *http.Transport) *Store {
 // A login belongs to the URL, so that editing an entry cannot send its token
 // elsewhere, and to the entry, so that one service can be used as two people.
 func (s *Store) Account(server config.Server) *Account {
-	key := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", server.Project, server.Name, server.URL, server.OAuth.ClientID))
-	path := filepath.Join(s.dir, fmt.Sprintf("%x.json", key[:16]))
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.accounts[path] == nil {
-		s.accounts[path] = &Account{path: path, transport: s.transport}
-	}
-	account := s.accounts[path]
+	account := s.inFile(entryKey(server.Project, server.Name) + digest(server.URL, server.OAuth.ClientID) + ".json")
 	account.configuredSecret.Store(&server.OAuth.ClientSecret)
 	return account
+}
+
+// Forget deletes an entry's logins, for every URL that it has had, and reports
+// whether there were any.
+func (s *Store) Forget(project, name string) (found bool, err error) {
+	files, err := os.ReadDir(s.dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	for _, file := range files {
+		if strings.HasPrefix(file.Name(), entryKey(project, name)) {
+			found, err = true, errors.Join(err, s.inFile(file.Name()).forget())
+		}
+	}
+	return found, err
+}
+
+func entryKey(project, name string) string { return digest(project, name) }
+
+func digest(a, b string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", a, b))
+	return hex.EncodeToString(sum[:12])
+}
+
+func (s *Store) inFile(name string) *Account {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.accounts[name] == nil {
+		s.accounts[name] = &Account{path: filepath.Join(s.dir, name), transport: s.transport}
+	}
+	return s.accounts[name]
 }
 
 // Close abandons the logins that are under way, and waits for any refresh: the
@@ -51,9 +82,9 @@ func (s *Store) Close() {
 	for _, a := range s.accounts {
 		a.mu.Lock()
 		a.closed = true
-		if a.attempt != nil {
-			a.attempt.abandon(errStopping)
-		}
 		a.mu.Unlock()
+	}
+	for _, attempt := range s.attempts {
+		attempt.abandon(errStopping)
 	}
 }

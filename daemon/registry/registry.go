@@ -120,10 +120,7 @@ func (r *Registry) register(reg registration) error {
 	r.providers = next
 	r.save()
 	r.publish()
-	select {
-	case r.wake <- struct{}{}:
-	default:
-	}
+	nudge(r.wake)
 	return nil
 }
 

@@ -62,7 +62,7 @@ func (a *API) putSettings(r *http.Request, body []byte) (object, error) {
 		if untouched || slices.Contains(wanted, s) {
 			continue
 		}
-		if _, isServer := a.Registry.reservedBy(s.Server); isServer && !a.hasToken(r) {
+		if a.Registry.listed.Load().namespace(s.Server) == nil && !a.hasToken(r) {
 			return nil, failure(http.StatusForbidden, "without the token, only registered tools can be enabled: keep %q in the list",
 				strings.TrimSuffix(s.Server+":"+s.Tool, ":"))
 		}
