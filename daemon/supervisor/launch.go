@@ -138,7 +138,12 @@ func (s *Supervisor) resolveEntry(l *launch, env environment) (identity []any, e
 	childEnv := base.only(isAmbient)
 	maps.Copy(childEnv, distinct)
 
-	dir := within(cmp.Or(l.root, s.loginEnv.home()), entry.Cwd)
+	place := s.loginEnv.home()
+	if entry.Project != "" {
+		// Even when shared, a project's entry means its paths from that project.
+		place = config.ProjectFolder(entry.Project)
+	}
+	dir := within(cmp.Or(l.root, place), entry.Cwd)
 	if l.command, err = findCommand(entry.Command, entry.Args, childEnv, dir); err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"contextd/daemon/config"
@@ -74,7 +75,9 @@ func (s *secretList) add(name, value string) {
 		shortest = 4
 	}
 	quoted, _ := json.Marshal(value)
-	forms := append(strings.Split(value, "\n"), string(quoted[1:len(quoted)-1]), url.QueryEscape(value))
+	// Go's JSON escapes & and <, which most others leave as they are.
+	plain := strconv.Quote(value)
+	forms := append(strings.Split(value, "\n"), string(quoted[1:len(quoted)-1]), plain[1:len(plain)-1], url.QueryEscape(value))
 	for _, form := range forms {
 		if form = strings.TrimSpace(form); len(form) >= shortest && len(value) >= shortest && !slices.Contains(*s, form) {
 			*s = append(*s, form)
