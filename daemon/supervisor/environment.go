@@ -92,6 +92,8 @@ func isAmbient(name string) bool {
 		// Version managers and package runners find their own files by these.
 		"ASDF_DIR", "ASDF_DATA_DIR", "MISE_DATA_DIR", "NVM_DIR", "PYENV_ROOT", "VOLTA_HOME", "PLAYWRIGHT_BROWSERS_PATH",
 		"NPM_CONFIG_REGISTRY", "PIP_INDEX_URL", "UV_INDEX_URL", "UV_DEFAULT_INDEX", "GOPROXY",
+		// A program built with -race takes from this where to report, and how soon to exit.
+		"GORACE",
 		// Windows programs fail in odd ways without these.
 		"SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "USERPROFILE", "USERNAME", "HOMEDRIVE", "HOMEPATH",
 		"APPDATA", "LOCALAPPDATA", "PROGRAMDATA", "PROGRAMFILES", "PROGRAMFILES(X86)", "PROCESSOR_ARCHITECTURE":

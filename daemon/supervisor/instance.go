@@ -95,7 +95,7 @@ func (s *Supervisor) newInstance(l *launch) *instance {
 	}
 	in.snapshot.Store(first)
 	s.instances = append(s.instances, in)
-	s.running.Go((&lifecycle{instance: in, next: *first}).run)
+	s.running.Go((&lifecycle{instance: in, next: *first, shown: first.catalog}).run)
 	return in
 }
 

@@ -32,6 +32,8 @@ type lifecycle struct {
 	// next becomes the snapshot when it is published.
 	next  snapshot
 	score float64
+	// shown is the last catalogue that a published state had.
+	shown *gateway.Catalog
 }
 
 // A step is one state. It returns the following one, or nil at the end.
@@ -64,6 +66,12 @@ func (c *lifecycle) enter(state proto.State) {
 	}
 	c.publish()
 	c.supervisor.announce(c.instance)
+	if catalog := c.next.known(); catalog != nil {
+		if c.shown == nil || c.shown.Digests != catalog.Digests {
+			c.supervisor.options.ListsChanged()
+		}
+		c.shown = catalog
+	}
 }
 
 // takeOrder returns an order that interrupts a running or starting server.

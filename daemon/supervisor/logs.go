@@ -130,19 +130,8 @@ func (l *serverLog) files() []string {
 	return files
 }
 
-// Logs returns the last n lines of a server's log.
-func (s *Supervisor) Logs(name string, n int) ([]proto.LogLine, error) {
-	log, err := s.knownLog(name)
-	if err != nil {
-		return nil, err
-	}
-	log.mu.Lock()
-	defer log.mu.Unlock()
-	return log.last(n), nil
-}
-
-// FollowLogs is Logs, and then every later line until stop is called. The
-// channel is closed if the reader falls far behind.
+// FollowLogs returns the last n lines of a server's log, and then every later
+// line until stop is called. The channel is closed if the reader falls far behind.
 func (s *Supervisor) FollowLogs(name string, n int) (past []proto.LogLine, later <-chan proto.LogLine, stop func(), err error) {
 	log, err := s.knownLog(name)
 	if err != nil {

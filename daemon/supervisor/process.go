@@ -61,7 +61,7 @@ func (s *Supervisor) spawn(c command, out *output, speaksMCP bool) (*process, er
 	p := &process{output: out, began: time.Now(), exited: make(chan struct{}), gone: make(chan struct{}), drained: make(chan struct{})}
 
 	cmd := &exec.Cmd{Path: s.self.lasting, Args: []string{keeper.Name}, Dir: s.options.StateDir}
-	cmd.Env = []string{"GOMAXPROCS=1", "HOME=" + c.env["HOME"]}
+	cmd.Env = []string{"GOMAXPROCS=1", "HOME=" + c.env["HOME"], "GORACE=" + c.env["GORACE"]}
 	var all pipes
 	p.stdin, cmd.Stdin = all.open(true)
 	stderr, childStderr := all.open(false)

@@ -32,9 +32,10 @@ type Options struct {
 	// LoginEnv is the result of ReadLoginShell.
 	LoginEnv []string
 	Log      *slog.Logger
-	// Changed and Logged are called with locks held, and must return at once.
-	Changed func()
-	Logged  func(proto.LogLine)
+	// These three are called with locks held, and must return at once. Changed
+	// is about the status, and ListsChanged about what some server offers.
+	Changed, ListsChanged func()
+	Logged                func(proto.LogLine)
 	// Dial connects to a remote server, whose entry is already expanded.
 	Dial func(context.Context, config.Server) (gateway.Link, error)
 
@@ -54,6 +55,9 @@ func (o *Options) fillDefaults() {
 	}
 	if o.Changed == nil {
 		o.Changed = func() {}
+	}
+	if o.ListsChanged == nil {
+		o.ListsChanged = func() {}
 	}
 	if o.Logged == nil {
 		o.Logged = func(proto.LogLine) {}
