@@ -34,6 +34,9 @@ type BackendLaunch struct {
 	Port int `json:"port"`
 	// Tab is the tab whose closing stops it, if any.
 	Tab string `json:"tab"`
+	// Revision changes with the program's source. One that runs already is kept
+	// if this is the same, and else restarted.
+	Revision string `json:"revision"`
 	// WaitMS is how long the reply may wait for the port to open.
 	WaitMS int `json:"wait_ms"`
 }
