@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"contextd/proto/wire"
 )
 
 const (
@@ -115,26 +117,37 @@ func parseSchema(raw json.RawMessage, field string) (json.RawMessage, error) {
 	if raw == nil || string(raw) == "null" {
 		raw = []byte("{}")
 	}
-	var schema struct {
-		Type       *string                               `json:"type"`
-		Properties map[string]map[string]json.RawMessage `json:"properties"`
-		Required   []string                              `json:"required"`
-	}
+	var schema map[string]json.RawMessage
 	if err := decode(raw, field, &schema); err != nil {
 		return nil, err
 	}
+	kind, properties, required := schema["type"], schema["properties"], schema["required"]
 	compact, err := json.Marshal(raw)
 	switch {
 	case err != nil:
 		return nil, err
-	case schema.Type != nil && *schema.Type != "object":
+	case properties != nil && !allBegin(properties, '{', '{'):
+		return nil, invalid(field+".properties", `must give each argument a schema, such as {"text": {"type": "string"}}`)
+	case required != nil && !allBegin(required, '[', '"'):
+		return nil, invalid(field+".required", "must be an array of names")
+	case kind != nil && wire.String(kind) != "object":
 		return nil, invalid(field+".type", `must be "object"`)
-	case schema.Type != nil:
+	case kind != nil:
 		return compact, nil
 	case string(compact) == "{}":
 		return []byte(`{"type":"object","properties":{}}`), nil
 	}
 	return append([]byte(`{"type":"object",`), compact[1:]...), nil
+}
+
+// allBegin reports whether raw is an object or an array, as outer says, whose
+// values are all of the kind that begins with inner.
+func allBegin(raw []byte, outer, inner byte) bool {
+	values := wire.Elements(raw)
+	for _, member := range wire.Members(raw) {
+		values = append(values, member.Value)
+	}
+	return raw[0] == outer && !slices.ContainsFunc(values, func(value []byte) bool { return value[0] != inner })
 }
 
 func (t tool) key() [2]string { return [2]string{t.Namespace, t.Name} }
