@@ -40,7 +40,9 @@ export function promptsAndResources(root, server) {
   ]);
 }
 
-export function refreshCatalog() {
+/** Has the running servers list again, for those that change without saying so. @param {string} root */
+export async function refreshCatalog(root) {
+  await api('GET', `/api/tools${queryString({ root, refresh: '1' })}`);
   for (const loaded of [groups, ...extras.values()]) loaded.refresh();
 }
 

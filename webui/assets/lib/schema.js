@@ -17,7 +17,7 @@ const MAX_INDIRECTIONS = 8;
  * @typedef {{value: unknown, label: string}} Choice
  */
 
-/** @param {unknown} schema @returns {Parameter[]} */
+/** The required ones first. @param {unknown} schema @returns {Parameter[]} */
 export function parameters(schema) {
   const { properties, required } = resolve(schema, schema);
   return Object.entries(isObject(properties) ? properties : {}).map(([name, definition]) => {
@@ -31,7 +31,7 @@ export function parameters(schema) {
       fallback: property.default ?? undefined,
       choices: choices(type === 'array' ? resolve(property.items, schema) : property),
     };
-  });
+  }).sort((a, b) => Number(b.required) - Number(a.required));
 }
 
 /**

@@ -50,7 +50,7 @@ export class ArgumentsForm {
       this.#raw !== null
         ? input(this.#raw, (text) => (this.#raw = text), { class: 'mono tall', 'aria-label': 'Arguments as JSON', onkeydown: submitOnEnter(false) }, 'textarea')
         : [
-          known.map((parameter) => this.#field(parameter)),
+          known.length > 0 && h('div', { class: 'arguments' }, known.map((parameter) => this.#field(parameter))),
           others.length > 0 && h('p', { class: 'hint' }, `Also sent, and shown under JSON: ${others.join(', ')}.`),
           known.length + others.length === 0 && h('p', { class: 'muted' }, 'Nothing to fill in.'),
         ],
@@ -88,6 +88,7 @@ export class ArgumentsForm {
     const edit = (/** @type {string} */ text) => this.#edits.set(name, text);
     const label = [h('span', { class: 'mono' }, name), h('span', { class: 'hint' }, ` ${type}${required ? ', required' : ''}`)];
     const props = { name, 'aria-required': required };
+    const cell = { key: name, class: ['boolean', 'integer', 'number'].includes(type) ? 'short' : null };
 
     if (type === 'array' && choices.length) {
       return h('fieldset', { key: name }, h('legend', { class: 'label' }, label), ticks(parameter, text, edit), h('span', { class: 'hint' }, description));
@@ -97,11 +98,11 @@ export class ArgumentsForm {
       const options = choices.map(({ value, label }) => [JSON.stringify(value), label]);
       if (text && !options.some(([value]) => value === text)) options.push([text, text]);
       const unset = fallback === undefined ? 'Not set' : `Default (${asText(fallback)})`;
-      return h('div', { key: name }, field(label, select(text, [['', unset], ...options], edit, props), description));
+      return h('div', cell, field(label, select(text, [['', unset], ...options], edit, props), description));
     }
     const placeholder = fallback === undefined ? { array: '["a", "b"]', object: '{"key": "value"}' }[type] : asText(fallback);
     const control = input(text, edit, { ...props, rows: 1, class: 'mono', placeholder, onkeydown: submitOnEnter(type !== 'array' && type !== 'object') }, 'textarea');
-    return h('div', { key: name }, field(label, control, description));
+    return h('div', cell, field(label, control, description));
   }
 }
 

@@ -13,7 +13,11 @@ import { resultView } from './result.js';
 import { clipped } from './text.js';
 import { button, code, notice, stateOf } from './widgets.js';
 
+let lastKey = 0;
+
 export class Run {
+  #key = ++lastKey;
+  #seen = false;
   /** @type {import('../lib/types.js').Call['outcome']} */
   outcome = 'running';
   #started = performance.now();
@@ -39,7 +43,7 @@ export class Run {
 
   render() {
     const running = this.outcome === 'running';
-    return h('div', { class: 'stack run', 'data-outcome': this.outcome },
+    return h('div', { key: this.#key, class: 'stack run', 'data-outcome': this.outcome, onpatch: (/** @type {HTMLElement} */ box) => this.#reveal(box) },
       h('div', { class: 'row run-head' },
         h('span', { role: 'status' }, stateOf(this.outcome)),
         h('span', { class: 'muted grow' }, duration(running ? performance.now() - this.#started : this.#tookMs)),
@@ -48,11 +52,18 @@ export class Run {
       this.#body());
   }
 
+  /** In a narrow window the run is below its form, so each new step is scrolled to, once. @param {HTMLElement} box */
+  #reveal(box) {
+    if (!this.#seen) box.scrollIntoView({ block: 'nearest' });
+    this.#seen = true;
+  }
+
   /** @param {Run['outcome']} outcome @param {() => Child} body */
   #end(outcome, body) {
     this.outcome = outcome;
     this.#tookMs = performance.now() - this.#started;
     this.#body = body;
+    this.#seen = false;
     redraw();
   }
 
@@ -73,6 +84,7 @@ export class Run {
         this.#body = () => null;
         resolve(answer);
       });
+      this.#seen = false;
       redraw();
     });
   }

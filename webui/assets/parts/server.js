@@ -53,9 +53,10 @@ export function describeKind({ kind, scope }) {
 export function trouble({ state, last_error, stderr = [], withheld = [], disabled }) {
   const down = !disabled && state !== 'ready' && state !== 'stopped' && state !== 'stopping' && last_error;
   if (!down && withheld.length === 0) return null;
-  const unsaid = stderr.filter((line) => !last_error.includes(line));
+  const unsaid = stderr.some((line) => !last_error.includes(line.trim()));
+  const toEnd = (/** @type {HTMLElement} */ box) => void (box.scrollTop = box.scrollHeight);
   return h('div', { class: `trouble ${state === 'failed' ? 'bad' : 'warn'}` },
-    down && [h('p', { class: 'prose' }, last_error), unsaid.length > 0 && code(stderr.join('\n'))],
+    down && [h('p', { class: 'prose' }, last_error), unsaid && code(stderr.join('\n'), { key: last_error, onmount: toEnd })],
     withheld.map((reason) => h('p', { class: 'prose' }, `Withheld: ${reason}`)));
 }
 
@@ -80,9 +81,16 @@ export function serverActions(server, labelled) {
   if (lead.state === 'needs_login') controls = [action('Sign in', `Sign in to ${name}`, () => signIn(name, `${path}/login${root}`), { class: labelled ? 'primary' : 'compact' })];
   return [
     controls,
-    configured && control('edit', 'Edit', () => editServer(name, server.project)),
-    configured && labelled && control('remove', 'Remove', async () => confirmRemoval(server, path)),
+    configured
+      ? [control('edit', 'Edit', () => editServer(name, server.project)), control('remove', 'Remove', async () => confirmRemoval(server, path))]
+      : !labelled && h('span', { class: 'no-edit' }),
   ];
+}
+
+/** A built-in server's status line, such as how far its index is. @param {string | undefined} activity */
+export function activityOf(activity) {
+  const percent = /(\d+)%$/.exec(activity ?? '')?.[1];
+  return [activity, percent && h('progress', { class: 'small-bar', max: 100, value: Number(percent), 'aria-label': activity })];
 }
 
 /** The address comes from a stranger's server, so it is shown before it is followed. @param {string} name @param {string} path */

@@ -17,13 +17,13 @@ const ICONS = {
   plus: 'M8 3v10M3 8h10',
   close: 'M4 4l8 8M12 4l-8 8',
   play: 'M5 3.5v9l7.5-4.5z',
-  stop: 'M4.5 4.5h7v7h-7z',
+  stop: 'M3.8 3.8h8.4v8.4H3.8z',
   pause: 'M5.5 3.5v9M10.5 3.5v9',
   restart: 'M13 8a5 5 0 1 1-1.7-3.75M12 1.8v3h-3',
   edit: 'M3 13l.6-3 7-7 2.4 2.4-7 7z',
   remove: 'M3 4.5h10M6.5 4.5v-2h3v2M4.5 4.5l.5 9h6l.5-9',
   chevron: 'M6 4l4 4-4 4',
-  theme: 'M8 2.5a5.5 5.5 0 1 0 0 11a5.5 5.5 0 0 0 0-11v11M8 5.5h4.5M8 8h5.5M8 10.5h4.5',
+  theme: 'M13.3 9.6A5.6 5.6 0 0 1 6.4 2.7a5.6 5.6 0 1 0 6.9 6.9z',
 };
 
 /** What is under way, by name, so that a second click does not repeat it. @type {Set<string>} */

@@ -10,7 +10,7 @@ import { live, MAX_LOG_LINES } from '../lib/live.js';
 import { link, setQuery } from '../lib/router.js';
 import { total } from '../lib/traffic.js';
 import { callsChart, latencyChart } from '../parts/charts.js';
-import { describeKind, figure, serverActions, sum, trouble } from '../parts/server.js';
+import { activityOf, describeKind, figure, serverActions, sum, trouble } from '../parts/server.js';
 import { code, empty, none, notice, pageHead, projectName, searchBox, section, stateOf, table } from '../parts/widgets.js';
 
 const MAX_LINE_CHARACTERS = 2000;
@@ -30,14 +30,14 @@ export function serverPage(status, servers, { item: name, query }) {
   const { lead, instances } = server;
   const buckets = live.traffic.recent(name);
   const { calls, errors, totalMs } = total(buckets);
-  const summary = [describeKind(lead), lead.revision && `MCP ${lead.revision}`, lead.activity].filter(Boolean).join(' · ');
+  const summary = [describeKind(lead), lead.revision && `MCP ${lead.revision}`].filter(Boolean).join(' · ');
   return [
     pageHead(title, summary, serverActions(server, true)),
     trouble(lead),
     h('dl', { class: 'card figures' },
       figure('Tools', number(lead.tools), h('a', { href: link('tools', name) }, 'Browse and switch')),
       figure('Memory', bytes(sum(instances, ({ rss_bytes }) => rss_bytes)), `${sum(instances, ({ cpu_percent }) => cpu_percent).toFixed(1)}% of a core`),
-      figure('Calls, last 5 minutes', number(calls), h('a', { href: link('activity', '', { q: name }) }, count(errors, 'error')), callsChart(buckets)),
+      figure('Calls, last 5 minutes', number(calls), h('a', { href: link('activity', '', { q: name, outcome: errors ? 'error' : '' }) }, count(errors, 'error')), callsChart(buckets)),
       figure('Latency', calls ? duration(totalMs / calls) : '–', 'mean', latencyChart(buckets))),
     h('div', { class: 'card' }, table('Instances',
       [['State', 'col-state'], ['Project'], ['Clients'], ['PID', 'col-size number roomy'], ['Uptime', 'col-time number'], ['Restarts', 'col-count number'], ['Memory', 'col-size number roomy']],
@@ -51,7 +51,7 @@ function instanceRow(status, instance) {
   const clients = status.clients.filter(({ id }) => instance.clients.includes(id)).map(({ name }) => name).join(', ');
   return h('tr', { key: instance.id },
     h('td', { title: instance.last_error }, stateOf(instance.disabled ? 'disabled' : instance.state)),
-    h('td', null, projectName(instance.root)),
+    h('td', null, projectName(instance.root), instance.activity && h('span', { class: 'small muted' }, ' · ', activityOf(instance.activity))),
     h('td', { title: clients }, clients || h('span', { class: 'muted' }, instance.spare ? 'kept warm for the next' : '–')),
     h('td', { class: 'number roomy' }, instance.pid || none()),
     h('td', { class: 'number' }, instance.state === 'ready' ? since(instance.since) : none()),

@@ -11,7 +11,7 @@ import { total } from '../lib/traffic.js';
 import { callsTable, isFocusOnCall } from '../parts/calls.js';
 import { callsChart, latencyChart } from '../parts/charts.js';
 import { addServer } from '../parts/server-form.js';
-import { describeKind, figure, groupServers, serverActions, sum, trouble } from '../parts/server.js';
+import { activityOf, describeKind, figure, groupServers, serverActions, sum, trouble } from '../parts/server.js';
 import { button, empty, icon, none, pageHead, section, stateOf, table, toggle } from '../parts/widgets.js';
 import { serverPage } from './server-page.js';
 
@@ -80,12 +80,13 @@ function rows(server) {
   const roots = [...new Set(instances.map(({ root }) => root || project).filter(Boolean))];
   const processes = instances.filter(({ pid }) => pid).length;
   const memory = sum(instances, ({ rss_bytes }) => rss_bytes);
-  const activity = instances.find(({ activity }) => activity)?.activity;
-  const note = [describeKind(lead), lead.tools > 0 && count(lead.tools, 'tool'), activity].filter(Boolean).join(' · ');
+  const { activity } = instances.find(({ activity }) => activity?.endsWith('%')) ?? instances.find(({ activity }) => activity) ?? lead;
+  const note = [describeKind(lead), lead.tools > 0 && count(lead.tools, 'tool')].filter(Boolean).join(' · ');
   const problem = trouble(lead);
   return [
     h('tr', { key, 'data-server': name },
-      h('td', null, h('a', { class: 'name', href: link('servers', name, { project }), title: name }, name), h('div', { class: 'small muted clip', title: note }, note)),
+      h('td', null, h('a', { class: 'name', href: link('servers', name, { project }), title: name }, name),
+        h('div', { class: 'small muted clip', title: activity }, note, activity && [' · ', activityOf(activity)])),
       h('td', null, stateOf(lead.disabled ? 'disabled' : lead.state), processes > 1 && h('span', { class: 'muted' }, ` ×${processes}`)),
       h('td', { class: 'roomy', title: roots.join('\n') }, roots.map(folder).join(', ') || h('span', { class: 'muted' }, lead.scope === 'shared' ? 'all' : '–')),
       h('td', { class: 'number wide' }, lead.state === 'ready' ? since(lead.since) : none()),

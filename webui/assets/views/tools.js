@@ -12,7 +12,7 @@ import { link, setQuery } from '../lib/router.js';
 import { parameters } from '../lib/schema.js';
 import { jsonTree } from '../parts/json-tree.js';
 import { project, projectPicker } from '../parts/project.js';
-import { badge, button, empty, icon, notice, pageHead, searchBox, segments, toggle } from '../parts/widgets.js';
+import { action, badge, button, empty, icon, notice, pageHead, searchBox, segments, toggle } from '../parts/widgets.js';
 
 /** Models' tokenizers differ; this is the usual rule of thumb. */
 const CHARACTERS_PER_TOKEN = 4;
@@ -39,7 +39,7 @@ export const toolsView = {
     return [
       pageHead(only ? [h('a', { href: link('tools'), class: 'muted' }, 'Tools'), h('span', { class: 'muted' }, ' / '), only] : 'Tools',
         'What your clients are offered. A switch applies to all of them, at once.',
-        projectPicker(), button([icon('restart'), 'Refresh'], refreshCatalog, { 'aria-disabled': loaded.loading })),
+        projectPicker(), action([icon('restart'), 'Refresh'], 'Refresh', () => refreshCatalog(project()))),
       loaded.error && notice('bad', loaded.error),
       loaded.value && contextUse(loaded.value),
       h('div', { class: 'row' },
@@ -73,7 +73,7 @@ function contextUse(groups) {
   const tokens = totalCost(offered);
   const percent = (100 * tokens) / CONTEXT_TOKENS;
   return h('div', { class: 'card padded context' },
-    h('p', null, h('strong', null, count(offered.length, 'tool')), ` of ${number(groups.flatMap(({ tools }) => tools).length)} offered, taking `,
+    h('p', null, h('strong', null, `${number(offered.length)} of ${count(groups.flatMap(({ tools }) => tools).length, 'tool')}`), ' offered, taking ',
       h('strong', null, `about ${count(tokens, 'token')}`)),
     h('progress', { max: 100, value: Math.min(100, percent), 'aria-label': 'Share of a model’s context' }),
     h('p', { class: 'muted' }, `${percent.toFixed(1)}% of a ${CONTEXT_TOKENS / 1000}k context`));
@@ -174,7 +174,7 @@ function details(key, { kind, name, definition }, listed) {
       listed !== name && h('p', { class: 'small muted' }, 'Clients see it as ', h('code', null, listed), '.'),
       known.length > 0 && h('dl', { class: 'parameters' }, known.map(({ name, type, required, description }) => [
         h('dt', null, h('span', { class: 'mono' }, name), h('span', { class: 'hint' }, ` ${type}${required ? ', required' : ''}`)),
-        h('dd', { class: 'hint' }, description),
+        h('dd', { class: 'muted' }, description),
       ]))),
     opened.get(key)?.tree());
 }

@@ -49,7 +49,7 @@ export const tryView = {
       h('div', { class: 'card padded stack' },
         pickers(usable, server, offers, offer),
         offer && trial ? form(server, offer, trial) : complete && missing(server, group, kind && query.get(kind))),
-      h('div', { class: 'card padded' }, trial?.run?.render() ??
+      h('div', { class: 'card padded outcome' }, trial?.run?.render() ??
         empty('No result yet', 'Fill in the arguments and press Run. The call shows under Activity like any other.')))];
   },
 };
@@ -145,7 +145,7 @@ function form(server, offer, trial) {
     h('p', { class: 'prose muted' }, asText(offer.definition.description)),
     h('div', { class: 'row ruled' }, h('h2', { class: 'grow' }, 'Arguments'), trial.form.modeSwitch(schema)),
     trial.form.render(schema),
-    h('div', { class: 'row' },
+    h('div', { class: 'row launch' },
       h('button', { class: 'button primary', 'aria-disabled': trial.run?.outcome === 'running' }, icon('play'), 'Run'),
       offer.kind === 'tool' && action('Copy as command', 'Copy as command', copyCommand)));
 }
