@@ -60,8 +60,10 @@ type Install struct {
 	// Root is the project whose own client file is moved too.
 	Root string `json:"root,omitempty"`
 	// Pin makes the client use Root whichever folder it has open.
-	Pin  bool     `json:"pin,omitempty"`
-	Move bool     `json:"move,omitempty"`
+	Pin  bool `json:"pin,omitempty"`
+	Move bool `json:"move,omitempty"`
+	// Shim is the path of context-server; by default, the one beside the daemon.
+	Shim string   `json:"shim,omitempty"`
 	Env  []string `json:"env,omitempty"`
 }
 

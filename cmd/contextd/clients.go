@@ -140,6 +140,8 @@ one folder instead, which suits Claude Desktop.`,
 		ValidArgs: clients.Names(),
 		RunE: inProject(func(cmd *cobra.Command, client *api.Client, root string, args []string) error {
 			request.Root, request.Pin, request.Env = root, cmd.Flags().Changed("repo-root"), os.Environ()
+			// The daemon may be running from a folder that has since been moved.
+			request.Shim, _ = proto.FindProgram("context-server")
 			report, err := client.Install(cmd.Context(), args[0], request)
 			if err == nil {
 				printInstalled(cmd, report, args[0])

@@ -5,6 +5,7 @@ package clients
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -23,6 +24,8 @@ type App struct {
 	variables func(string) string
 	// workspace is the client's variable for the open folder, if it has one.
 	workspace string
+	// needsFolder clients refuse an entry that has that variable while no folder is open.
+	needsFolder bool
 	// typed clients label each entry with its transport.
 	typed bool
 	// MaxTools and MaxNameLength, of a server's and a tool's name together, are
@@ -45,7 +48,7 @@ func Apps() []App {
 		userFile:    func(e Env) string { return filepath.Join(e.Home, ".cursor", "mcp.json") },
 		projectFile: filepath.Join(".cursor", "mcp.json"),
 	}, {
-		Name: "vscode", Title: "VS Code", key: "servers", variables: sameVariables, workspace: workspace, typed: true, MaxTools: 128,
+		Name: "vscode", Title: "VS Code", key: "servers", variables: sameVariables, workspace: workspace, needsFolder: true, typed: true, MaxTools: 128,
 		userFile:    func(e Env) string { return filepath.Join(e.appData(), "Code", "User", "mcp.json") },
 		projectFile: filepath.Join(".vscode", "mcp.json"),
 	}, {
@@ -90,10 +93,23 @@ func Lookup(name string) (App, error) {
 	return App{}, fmt.Errorf("unknown client %q: choose from %s", name, strings.Join(Names(), ", "))
 }
 
+// UserFile is the path of the client's own settings.
+func (a App) UserFile(env Env) string { return a.userFile(env) }
+
 // Env is the environment that says where a user's clients keep their files.
 type Env struct {
 	Home string
 	Vars []string
+}
+
+// NewEnv takes the home folder from vars, or else from this process.
+func NewEnv(vars []string) Env {
+	env := Env{Vars: vars}
+	if env.Home = env.Get("HOME"); env.Home == "" || runtime.GOOS == "windows" {
+		home, _ := os.UserHomeDir()
+		env.Home = cmp.Or(env.Get("USERPROFILE"), home)
+	}
+	return env
 }
 
 // Get returns a variable, or "".

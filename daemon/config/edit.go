@@ -92,7 +92,7 @@ func (s *Store) begin() (*textfile.File, *Edit, error) {
 // setting extends path by one of our keys, spelt as the file spells it.
 func (e *Edit) setting(path []string, key string) []string {
 	for _, m := range e.doc.Get(path...).Members() {
-		if fold(m.Name) == fold(key) {
+		if Fold(m.Name) == Fold(key) {
 			key = m.Name
 		}
 	}

@@ -31,3 +31,16 @@ func (e Entry) JSON() json.RawMessage {
 	node, _ := jsonc.From(e) // Strings, numbers and booleans always marshal.
 	return node.JSON()
 }
+
+// Entry returns how the server is launched and shared, ready to be written.
+func (s Server) Entry() Entry {
+	entry := Entry{
+		Command: s.Command, Args: s.Args, Env: s.Env, Cwd: s.Cwd, InheritEnv: s.InheritEnv,
+		URL: s.URL, Type: s.Type, Headers: s.Headers, OAuth: s.OAuth,
+		Scope: s.Scope, MaxConcurrent: s.MaxConcurrent, Dev: s.Dev, Disabled: s.Disabled,
+	}
+	if !s.Merged {
+		entry.Merged = new(false)
+	}
+	return entry
+}

@@ -124,7 +124,7 @@ func (x *expander) variable(reference string) string {
 		value = string(filepath.Separator)
 	case strings.HasPrefix(name, "input:") || strings.HasPrefix(name, "config:") || strings.HasPrefix(name, "command:"):
 		missing = fmt.Errorf("only an editor can fill in ${%s}: put the value, or a ${VARIABLE}, in its place", name)
-	case !isVariableName(name):
+	case !IsVariableName(name):
 		// Such as ${1} or ${file%.*}, in a script for sh -c.
 		return "${" + reference + "}"
 	default:
@@ -142,7 +142,8 @@ func (x *expander) variable(reference string) string {
 	return value
 }
 
-func isVariableName(name string) bool {
+// IsVariableName reports whether a shell would take name for a variable.
+func IsVariableName(name string) bool {
 	for i, c := range name {
 		if c != '_' && (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (i == 0 || c < '0' || c > '9') {
 			return false

@@ -29,13 +29,13 @@ func (f fields) read(object jsonc.Node) error {
 	}
 	known := map[string]string{}
 	for key := range f {
-		known[fold(key)] = key
+		known[Fold(key)] = key
 	}
 	seen := map[string]bool{}
 	var unknown []jsonc.Member
 	var first error
 	for _, m := range object.Members() {
-		key, ok := known[fold(m.Name)]
+		key, ok := known[Fold(m.Name)]
 		if !ok {
 			unknown = append(unknown, m)
 			continue
@@ -57,7 +57,7 @@ func (f fields) read(object jsonc.Node) error {
 	}
 	for _, m := range unknown {
 		for _, key := range slices.Sorted(maps.Keys(f)) {
-			if !seen[key] && mistakenFor(fold(m.Name), fold(key)) {
+			if !seen[key] && mistakenFor(Fold(m.Name), Fold(key)) {
 				return placedError{m.Errorf("%q is not a setting: did you mean %q?", m.Name, key)}
 			}
 		}
@@ -72,8 +72,8 @@ func place(m jsonc.Member, err error) error {
 	return placedError{m.Errorf("%q %w", m.Name, err)}
 }
 
-// fold makes mcpServers, mcp_servers and MCPServers one key.
-func fold(key string) string {
+// Fold makes mcpServers, mcp_servers and MCPServers one key.
+func Fold(key string) string {
 	return strings.Map(func(r rune) rune {
 		if r == '_' || r == '-' || r == ' ' {
 			return -1
@@ -146,7 +146,7 @@ func each(read func(jsonc.Member) error) field {
 			return errors.New(`must be an object, such as {"name": …}`)
 		}
 		for _, m := range n.Members() {
-			if m.Kind() == 'n' || isRemark(m) {
+			if m.Kind() == 'n' || IsRemark(m) {
 				continue
 			}
 			if err := read(m); err != nil {
@@ -157,8 +157,8 @@ func each(read func(jsonc.Member) error) field {
 	}
 }
 
-// isRemark spots the keys that people use for comments in strict JSON.
-func isRemark(m jsonc.Member) bool {
+// IsRemark spots the keys that people use for comments in strict JSON.
+func IsRemark(m jsonc.Member) bool {
 	return m.Kind() != '{' && (strings.HasPrefix(m.Name, "//") || m.Name == "_comment" || m.Name == "$comment")
 }
 
@@ -222,7 +222,7 @@ func duration(into *time.Duration) field {
 func oneOf[T any](into *T, meanings map[string]T, choices string) field {
 	return func(n jsonc.Node) error {
 		word, isScalar := n.Scalar()
-		value, ok := meanings[fold(word)]
+		value, ok := meanings[Fold(word)]
 		if !ok || !isScalar {
 			return errors.New("must be " + choices)
 		}

@@ -165,7 +165,7 @@ func ParseServer(name string, entry []byte) (Server, error) {
 
 func readServer(entry jsonc.Node) (Server, error) {
 	s := Server{IdleTimeout: DefaultIdleTimeout, Merged: true, Roots: true}
-	enabled := true
+	enabled, guessed := true, false
 	var envFile string
 	err := fields{
 		"command": text(&s.Command),
@@ -174,7 +174,7 @@ func readServer(entry jsonc.Node) (Server, error) {
 		"envFile": text(&envFile),
 		"cwd":     text(&s.Cwd),
 		"url":     text(&s.URL),
-		"type": oneOf(&s.Type, map[string]string{"": "", "stdio": "", "http": "http", "streamablehttp": "http", "sse": "sse"},
+		"type": oneOf(&s.Type, map[string]string{"": "", "stdio": "", "local": "", "http": "http", "streamablehttp": "http", "sse": "sse"},
 			`"stdio", "http" or "sse"`),
 		"headers": textMap(&s.Headers),
 		"oauth": fields{
@@ -185,6 +185,7 @@ func readServer(entry jsonc.Node) (Server, error) {
 		}.read,
 		"scope": oneOf(&s.Scope, map[string]proto.Scope{"": "", "shared": proto.ScopeShared, "project": proto.ScopeProject, "client": proto.ScopeClient},
 			`"shared", "project" or "client"`),
+		"scopeGuessed":    boolean(&guessed),
 		"maxConcurrent":   integer(&s.MaxConcurrent, math.MaxInt32),
 		"lazy":            boolean(&s.Lazy),
 		"idleTimeout":     duration(&s.IdleTimeout),
@@ -199,6 +200,10 @@ func readServer(entry jsonc.Node) (Server, error) {
 	}.read(entry)
 	s.Disabled = s.Disabled || !enabled
 	s.Command, s.URL = strings.TrimSpace(s.Command), strings.TrimSpace(s.URL)
+	// A guess must not overrule what the server's tools turn out to show.
+	if guessed && (s.Scope == proto.ScopeProject && s.URL == "" || s.Scope == proto.ScopeShared && s.URL != "") {
+		s.Scope = ""
+	}
 	if s.Dev {
 		s.Scope = proto.ScopeClient
 		if s.InheritEnv == nil {

@@ -25,6 +25,8 @@ type Document struct {
 	text  []byte
 	root  hujson.Value
 	blank bool
+	// outer is the document of which this one is a single value, if any.
+	outer *Document
 }
 
 // Parse reads UTF-8 text. A text with nothing but comments and white space is
@@ -110,6 +112,12 @@ func (d *Document) Blank() bool { return d.blank }
 // Get returns the value at a path of object keys. Nodes are valid until the
 // next edit.
 func (d *Document) Get(path ...string) Node { return Node{d, &d.root}.Get(path...) }
+
+// Source returns the value at path as it is written, or nil.
+func (d *Document) Source(path ...string) []byte { return d.Get(path...).Source() }
+
+// Position is the line and column of the existing value at path.
+func (d *Document) Position(path ...string) string { return d.Get(path...).Position() }
 
 // Node is one value of a document, or the absence of one.
 type Node struct {

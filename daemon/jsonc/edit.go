@@ -40,7 +40,18 @@ func (d *Document) set(wanted Node, path []string) error {
 	switch {
 	case old.Equal(wanted):
 		return nil
-	case old.Kind() == '{' && wanted.Kind() == '{' && len(old.Members()) > 0:
+	case old.Kind() == '{' && wanted.Kind() == '{' && len(path) > 0:
+		// Each splice parses its document again, so the many go to a small one.
+		part, err := Parse(append([]byte(d.indentAt(old.value.StartOffset)), old.Source()...))
+		if err != nil {
+			return err
+		}
+		part.outer = d
+		if err := part.set(wanted, nil); err != nil {
+			return err
+		}
+		return d.SetSource(part.Source(), path...)
+	case old.Kind() == '{' && wanted.Kind() == '{':
 		// Adding comes first, so that the object never empties and loses its layout.
 		for _, m := range wanted.Members() {
 			if err := d.set(m.Node, append(slices.Clip(path), m.Name)); err != nil {

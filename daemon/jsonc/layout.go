@@ -25,7 +25,7 @@ func (d *Document) splice(changes ...change) error {
 	if err != nil {
 		return fmt.Errorf("the edit would break the file: %w", err)
 	}
-	*d = *edited
+	d.text, d.root, d.blank = edited.text, edited.root, false
 	return nil
 }
 
@@ -136,6 +136,9 @@ func (d *Document) startsLine(offset int) bool {
 }
 
 func (d *Document) indentUnit() string {
+	if d.outer != nil {
+		return d.outer.indentUnit()
+	}
 	if items := d.items(d.Get()); len(items) > 0 && d.indentAt(items[0].start) != "" {
 		return d.indentAt(items[0].start)
 	}
@@ -143,6 +146,9 @@ func (d *Document) indentUnit() string {
 }
 
 func (d *Document) newline() string {
+	if d.outer != nil {
+		return d.outer.newline()
+	}
 	if bytes.Contains(d.text, []byte("\r\n")) {
 		return "\r\n"
 	}

@@ -1,0 +1,225 @@
+package daemon
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"contextd/daemon/clients"
+	"contextd/daemon/config"
+	"contextd/daemon/jsonc"
+	"contextd/daemon/supervisor"
+	"contextd/daemon/words"
+	"contextd/gateway"
+	"contextd/proto"
+)
+
+// setUpServers adds the routes that edit the config's entries.
+func (d *daemon) setUpServers() {
+	d.handle("POST /api/servers", d.addServer)
+	d.handle("GET /api/servers/{name}", d.showServer)
+	d.handle("PUT /api/servers/{name}", d.editServer)
+	d.handle("DELETE /api/servers/{name}", d.removeServer)
+}
+
+func (d *daemon) addServer(r *http.Request) (any, error) {
+	var request proto.ServerEntry
+	err := decode(r, &request)
+	if err != nil {
+		return nil, err
+	}
+	if request.Project, err = projectRoot(request.Project); err != nil {
+		return nil, err
+	}
+	return d.putServer(r.Context(), request, func(stored json.RawMessage) error {
+		if stored != nil {
+			name := words.Join(request.Name)
+			return conflict("there is a server named %s already: choose another name, or run `contextd remove %[1]s` first", name)
+		}
+		return nil
+	})
+}
+
+func (d *daemon) editServer(r *http.Request) (any, error) {
+	var request proto.ServerEntry
+	if err := decode(r, &request); err != nil {
+		return nil, err
+	}
+	if request.Name = r.PathValue("name"); r.URL.Query().Has("project") {
+		request.Project = r.FormValue("project")
+	}
+	return d.putServer(r.Context(), request, func(stored json.RawMessage) error {
+		if stored == nil {
+			return fmt.Errorf("%q: %w", request.Name, config.ErrNoServer)
+		}
+		if request.Version != "" && request.Version != versionOf(stored) {
+			return conflict("the entry of %q has changed since it was read: open it again", request.Name)
+		}
+		return nil
+	})
+}
+
+// putServer writes an entry if allow has nothing against the stored one, which
+// may be nil, and then tries it.
+func (d *daemon) putServer(ctx context.Context, request proto.ServerEntry, allow func(stored json.RawMessage) error) (any, error) {
+	root, err := projectRoot(request.Root)
+	if err != nil {
+		return nil, err
+	}
+	if request.Project != "" {
+		root = config.ProjectFolder(request.Project)
+	}
+	var entry config.Server
+	var choice supervisor.Choice
+	err = d.config.Edit(func(edit *config.Edit) error {
+		stored := edit.Entry(request.Project, request.Name)
+		if err := allow(stored); err != nil {
+			return err
+		}
+		text, err := entryText(request, stored)
+		if err == nil {
+			entry, err = config.ParseServer(request.Name, text)
+		}
+		if err != nil {
+			return badRequest("%w", err)
+		}
+		if err := edit.PutServer(request.Project, request.Name, text); err != nil {
+			return err
+		}
+		entry.Project = request.Project
+		choice, err = clients.RecordScope(edit, entry, nil)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	added := proto.AddedServer{Name: entry.Name, Tools: []string{}}
+	if !entry.Disabled {
+		if tools, err := d.tryServer(ctx, entry, root, request.Env); err != nil {
+			added.Error, added.NeedsLogin = err.Error(), errors.Is(err, gateway.ErrNeedsLogin)
+		} else {
+			added.Tools, choice = tools, supervisor.ChooseScope(entry, tools)
+		}
+	}
+	added.Scope, added.Why = choice.Scope, choice.Why
+	return added, nil
+}
+
+// entryText returns the entry that a request describes.
+func entryText(request proto.ServerEntry, stored json.RawMessage) (json.RawMessage, error) {
+	if string(request.Entry) == "null" {
+		request.Entry = nil
+	}
+	text, err := config.KeepSecrets(request.Entry, stored)
+	if err != nil || request.CommandLine == "" {
+		return text, err
+	}
+	line, err := words.Split(request.CommandLine)
+	if err != nil {
+		return nil, err
+	}
+	given, err := jsonc.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	// A README's line often begins with TOKEN=value, which belongs with the secrets.
+	for ; len(line) > 0; line = line[1:] {
+		name, value, ok := strings.Cut(line[0], "=")
+		if !ok || !config.IsVariableName(name) {
+			break
+		}
+		if err := given.Set(value, "env", name); err != nil {
+			return nil, err
+		}
+	}
+	if len(line) == 0 {
+		return nil, errors.New("the command line names no program")
+	}
+	entry, err := jsonc.Parse(config.Entry{Command: line[0], Args: line[1:]}.JSON())
+	for _, m := range given.Get().Members() {
+		if key := config.Fold(m.Name); err == nil && key != "command" && key != "args" {
+			err = entry.Set(m.JSON(), m.Name)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return entry.Get().JSON(), nil
+}
+
+// tryServer starts an entry and returns the names of its tools, which settle a
+// scope that was only a guess.
+func (d *daemon) tryServer(ctx context.Context, entry config.Server, root string, env []string) ([]string, error) {
+	if shown, _ := d.entryIn(root, entry.Name); entry.Project == "" && shown.Project != "" {
+		root = "" // The project's own entry of that name hides this one there.
+	}
+	catalog, err := d.supervisor.Try(ctx, entry.Name, root, env)
+	if err != nil {
+		return nil, err
+	}
+	tools := append([]string{}, catalog.ToolNames()...)
+	return tools, d.config.Edit(func(edit *config.Edit) (err error) {
+		if now, ok := edit.Config.Server(entry.Project, entry.Name); ok && now.Err == nil && now.Scope == "" {
+			_, err = clients.RecordScope(edit, now, tools)
+		}
+		return err
+	})
+}
+
+func versionOf(entry json.RawMessage) string { return fmt.Sprintf("%.8x", sha256.Sum256(entry)) }
+
+// namedEntry finds the entry that a request means: the one under ?project=, or
+// else the one that applies in ?root=.
+func namedEntry(r *http.Request, cfg *config.Config) (config.Server, error) {
+	name := r.PathValue("name")
+	if entry, ok := cfg.Server(r.FormValue("project"), name); ok && r.FormValue("root") == "" {
+		return entry, nil
+	}
+	for _, entry := range cfg.ServersFor(r.FormValue("root")) {
+		if entry.Name == name && r.FormValue("project") == "" {
+			return entry, nil
+		}
+	}
+	for _, entry := range cfg.Entries() {
+		if entry.Name == name && entry.Project != "" {
+			return entry, notFound("%q belongs to the project %s: name that as the root", name, entry.Project)
+		}
+	}
+	if name == proto.RepoServer || name == proto.WorkbenchServer {
+		return config.Server{}, badRequest("%s is built in: `contextd disable %[1]s` switches it off", name)
+	}
+	return config.Server{}, notFound("no server is named %q: `contextd status` lists the servers", name)
+}
+
+func (d *daemon) showServer(r *http.Request) (any, error) {
+	var shown proto.ServerEntry
+	err := d.config.Preview(func(edit *config.Edit) error {
+		entry, err := namedEntry(r, edit.Config)
+		if err != nil {
+			return err
+		}
+		stored := edit.Entry(entry.Project, entry.Name)
+		shown = proto.ServerEntry{Name: entry.Name, Project: entry.Project, Version: versionOf(stored)}
+		if entry.Command != "" {
+			shown.CommandLine = words.Join(append([]string{entry.Command}, entry.Args...)...)
+		}
+		shown.Entry, err = config.HideSecrets(stored)
+		return err
+	})
+	return shown, err
+}
+
+func (d *daemon) removeServer(r *http.Request) (any, error) {
+	var entry config.Server
+	err := d.config.Edit(func(edit *config.Edit) (err error) {
+		if entry, err = namedEntry(r, edit.Config); err != nil {
+			return err
+		}
+		return edit.RemoveServer(entry.Project, entry.Name)
+	})
+	return proto.ServerEntry{Name: entry.Name, Project: entry.Project}, err
+}
