@@ -39,11 +39,11 @@ func (d *daemon) doctor(r *http.Request) (any, error) {
 func editCommand(path string) string { return "${EDITOR:-vi} " + words.Join(path) }
 
 func (d *daemon) checkSelf() []proto.Finding {
-	status := d.status()
+	status := d.status(false)
 	findings := []proto.Finding{{OK: true, Subject: "daemon", Message: fmt.Sprintf("version %s, pid %d", status.Version, status.PID)}}
 	mistakes := slices.Clone(d.config.Current().Warnings)
 	for _, warning := range status.Warnings {
-		if !slices.ContainsFunc(mistakes, func(mistake string) bool { return strings.Contains(warning, mistake) }) {
+		if !slices.Contains(mistakes, warning) {
 			// These stop nothing else, so they are told but fail no checkup.
 			findings = append(findings, proto.Finding{OK: true, Subject: "daemon", Message: "warning: " + warning})
 		}
@@ -91,7 +91,7 @@ func (d *daemon) checkServer(ctx context.Context, entry config.Server, checkup p
 	}
 	catalog, err := d.supervisor.Try(ctx, entry.Name, checkup.Root, checkup.Env)
 	if err == nil {
-		finding.Message = fmt.Sprintf("starts; tools: %d", len(catalog.ToolNames()))
+		finding.Message = fmt.Sprintf("starts; tools: %d", len(catalog.Tools))
 		return finding
 	}
 	finding.OK, finding.Message, finding.Fix = false, err.Error(), editCommand(d.config.Path())+" && contextd restart "+words.Join(entry.Name)

@@ -45,6 +45,8 @@ func (d *daemon) setUp(loginEnv []string) error {
 	d.setUpRegistry()
 	d.setUpStatus()
 	d.setUpTools()
+	d.setUpServers()
+	d.setUpClients()
 
 	d.setUpDashboard()
 	return d.setUpSocket()

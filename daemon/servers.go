@@ -161,7 +161,10 @@ func (d *daemon) tryServer(ctx context.Context, entry config.Server, root string
 	if err != nil {
 		return nil, err
 	}
-	tools := append([]string{}, catalog.ToolNames()...)
+	tools := []string{}
+	for _, tool := range catalog.Tools {
+		tools = append(tools, tool.Name)
+	}
 	return tools, d.config.Edit(func(edit *config.Edit) (err error) {
 		if now, ok := edit.Config.Server(entry.Project, entry.Name); ok && now.Err == nil && now.Scope == "" {
 			_, err = clients.RecordScope(edit, now, tools)
@@ -221,5 +224,8 @@ func (d *daemon) removeServer(r *http.Request) (any, error) {
 		}
 		return edit.RemoveServer(entry.Project, entry.Name)
 	})
+	if err == nil {
+		_, err = d.logins.Forget(entry.Project, entry.Name)
+	}
 	return proto.ServerEntry{Name: entry.Name, Project: entry.Project}, err
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"net/url"
 	"time"
 
 	"github.com/pkg/browser"
@@ -29,6 +30,7 @@ func newUICommand() *cobra.Command {
 				return err
 			}
 			if root != "" {
+				address += "&root=" + url.QueryEscape(root)
 				if err := client.StartServer(cmd.Context(), proto.RepoServer, root); err != nil {
 					cmd.PrintErrln("Warning:", err)
 				}
