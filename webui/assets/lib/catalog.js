@@ -5,7 +5,7 @@
 import { api, Loaded } from './api.js';
 import { asText } from './json.js';
 import { catalogVersion } from './live.js';
-import { list } from './mcp.js';
+import { list, request } from './mcp.js';
 import { link, queryString } from './router.js';
 
 /**
@@ -33,11 +33,14 @@ export function promptsAndResources(root, server) {
   /** @param {Offer['kind']} kind @param {string} method @param {string} member @param {string} key */
   const offers = async (kind, method, member, key) =>
     (await list({ root, server }, method, member)).map((definition) => ({ kind, name: asText(definition[key]), definition }));
-  return loaded.want(root, catalogVersion(), async () => [
-    ...(await offers('prompt', 'prompts/list', 'prompts', 'name')),
-    ...(await offers('resource', 'resources/list', 'resources', 'uri')),
-    ...(await offers('template', 'resources/templates/list', 'resourceTemplates', 'uriTemplate')),
-  ]);
+  return loaded.want(root, catalogVersion(), async () => {
+    const { capabilities } = await request({ root, server }, 'server/discover', {});
+    return (await Promise.all([
+      capabilities?.prompts ? offers('prompt', 'prompts/list', 'prompts', 'name') : [],
+      capabilities?.resources ? offers('resource', 'resources/list', 'resources', 'uri') : [],
+      capabilities?.resources ? offers('template', 'resources/templates/list', 'resourceTemplates', 'uriTemplate') : [],
+    ])).flat();
+  });
 }
 
 /** Has the running servers list again, for those that change without saying so. @param {string} root */

@@ -127,7 +127,7 @@ export async function editServer(name, owner) {
 /** @param {{name: string, why?: string, tools?: string[], error?: string, needs_login?: boolean}} outcome @param {string} verb */
 function announce({ name, why, tools, error, needs_login }, verb) {
   if (needs_login) toast(`${verb} ${name}. Sign in to use it.`);
-  else if (error) toast(`${verb} ${name}, but it did not start. Its row says why.`, 'bad');
+  else if (error) toast(`${verb} ${name}, but it did not start: ${error}`, 'bad');
   else toast(`${verb} ${name}${tools ? `, with ${count(tools.length, 'tool')}` : ''}.${why ? `\nProcesses: ${why}` : ''}`);
 }
 

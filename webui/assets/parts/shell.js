@@ -33,7 +33,7 @@ export function shell(views, open, status, route) {
       h('span', { id: 'connection', title: `contextd ${status.version}, process ${status.pid}, up ${since(status.started)}` },
         live.connection === 'live' ? dot('Live', 'good') : dot('Offline', 'warn')),
       button(icon('theme'), switchTheme, { class: 'quiet square', 'aria-label': 'Switch between light and dark', title: 'Light or dark' })),
-    h('main', { tabindex: -1 }, notices(status), h('div', { key: open.name, class: `view view-${open.name}` }, open.render(status, route))),
+    h('main', { tabindex: -1 }, notices(status), h('div', { key: open.name, class: `view view-${open.name}`, onmount: () => scrollTo(0, 0) }, open.render(status, route))),
     overlays(),
   ];
 }

@@ -17,8 +17,8 @@ import { serverPage } from './server-page.js';
 
 /** @type {[string, string?][]} */
 const COLUMNS = [
-  ['Server'], ['State', 'col-state'], ['Project', 'col-project roomy'], ['Uptime', 'col-time number wide'], ['Restarts', 'col-count number wide'],
-  ['Memory', 'col-size number roomy'], ['Clients', 'col-count number roomy'], ['Calls, 5 min', 'col-chart number roomy'], ['Latency', 'col-chart number wider'], ['Actions', 'col-actions actions'],
+  ['Server'], ['State', 'col-state'], ['Project', 'col-project wide'], ['Uptime', 'col-time number wide'], ['Restarts', 'col-count number wide'],
+  ['Memory', 'col-size number roomy'], ['Clients', 'col-count number roomy'], ['Calls', 'col-chart number roomy'], ['Latency', 'col-chart number wider'], ['Actions', 'col-actions actions'],
 ];
 
 const LATEST_CALLS = 5;
@@ -67,7 +67,7 @@ function overview(status, servers) {
     figure('Ready', `${ready} of ${servers.length}`, troubled ? `${count(troubled, 'needs', 'need')} attention` : count(status.clients.length, 'client') + ' connected'),
     figure('Memory', bytes(sum(running, ({ rss_bytes }) => rss_bytes)), count(running.length, 'server process', 'server processes')),
     figure('Saved by sharing', count(saved, 'process', 'processes'),
-      saved ? `about ${bytes(sum(running, (instance) => spared(instance) * instance.rss_bytes))}` : 'when clients share a server'),
+      saved ? `about ${bytes(sum(running, (instance) => spared(instance) * instance.rss_bytes))}` : 'none shared yet'),
     figure('Calls, last 5 minutes', number(calls), count(errors, 'error'), callsChart(buckets)));
 }
 
@@ -88,7 +88,7 @@ function rows(server) {
       h('td', null, h('a', { class: 'name', href: link('servers', name, { project }), title: name }, name),
         h('div', { class: 'small muted clip', title: activity }, note, activity && [' · ', activityOf(activity)])),
       h('td', null, stateOf(lead.disabled ? 'disabled' : lead.state), processes > 1 && h('span', { class: 'muted' }, ` ×${processes}`)),
-      h('td', { class: 'roomy', title: roots.join('\n') }, roots.map(folder).join(', ') || h('span', { class: 'muted' }, lead.scope === 'shared' ? 'all' : '–')),
+      h('td', { class: 'wide', title: roots.join('\n') }, roots.map(folder).join(', ') || h('span', { class: 'muted' }, lead.scope === 'shared' ? 'all' : '–')),
       h('td', { class: 'number wide' }, lead.state === 'ready' ? since(lead.since) : none()),
       h('td', { class: 'number wide' }, sum(instances, ({ restarts }) => restarts) || none()),
       h('td', { class: 'number roomy' }, memory ? bytes(memory) : none()),
