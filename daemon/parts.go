@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"time"
 
+	"contextd/daemon/approvals"
+	"contextd/daemon/backends"
 	"contextd/daemon/config"
 	"contextd/daemon/login"
 	"contextd/daemon/registry"
@@ -34,6 +36,10 @@ type daemon struct {
 	registry        *registry.Registry
 	registryPort    *registry.Port
 	registryToken   string
+
+	workbench attachment
+	backends  *backends.Set
+	approvals approvals.Queue
 }
 
 func (d *daemon) setUp(loginEnv []string) error {
@@ -43,6 +49,9 @@ func (d *daemon) setUp(loginEnv []string) error {
 	d.setUpRemote(loginEnv)
 	d.setUpSupervisor(loginEnv)
 	d.setUpRegistry()
+	d.setUpWorkbench()
+	d.setUpBackends()
+	d.setUpApprovals()
 	d.setUpStatus()
 	d.setUpTools()
 	d.setUpServers()

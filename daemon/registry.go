@@ -17,7 +17,7 @@ func (d *daemon) setUpRegistry() {
 	})
 	d.registryPort = registry.NewPort(&registry.API{
 		Registry: d.registry, Gateway: d.gateway, Settings: switches{d}, Token: d.registryToken,
-		IsWorkbenchTab: func(string) bool { return false },
+		IsWorkbenchTab: func(origin string) bool { return proto.IsWorkbenchOrigin(d.workbenchOrigin(), origin) },
 	}, d.feed.statusChanged)
 	d.gateway.AddDirectory(d.registry)
 	d.followConfig(func(c *config.Config) {

@@ -23,7 +23,7 @@ const (
 
 func (d *daemon) setUpSupervisor(loginEnv []string) {
 	d.supervisor = supervisor.New(supervisor.Options{
-		StateDir: d.paths.state, CacheDir: d.paths.cache, Home: d.endpoint.Home,
+		StateDir: d.paths.state, CacheDir: d.paths.cache, Home: d.endpoint.Home, WorkbenchDir: d.workbenchDir,
 		LoginEnv: loginEnv, Log: d.log, Dial: d.dialRemote,
 		Changed: d.feed.statusChanged, ListsChanged: d.feed.catalogChanged, Logged: d.feed.logged,
 	})

@@ -82,9 +82,9 @@ AI client on this machine, with repository tools and a live dashboard.`,
 		}
 	}
 	group("Clients", newInstallCommand(), newUninstallCommand(), newImportCommand(), newURLCommand(), newDoctorCommand())
-	group("Servers", newAddCommand(), newRemoveCommand(), newRestartCommand(), newLogsCommand(), newLoginCommand(), newLogoutCommand())
+	group("Servers", newAddCommand(), newRemoveCommand(), newRestartCommand(), newLogsCommand(), newLoginCommand(), newLogoutCommand(), newApproveCommand())
 	group("Tools", newToolsCommand(), newCallCommand(), newReplCommand(), newSwitchCommand(true), newSwitchCommand(false))
-	group("Daemon", newUICommand(), newStatusCommand(), newStartCommand(), newStopCommand(), newRunCommand(), newServiceCommand())
+	group("Daemon", newUICommand(), newWorkbenchCommand(), newStatusCommand(), newStartCommand(), newStopCommand(), newRunCommand(), newServiceCommand())
 	root.AddCommand(newVersionCommand(), newBuiltinCommand())
 	return root
 }
@@ -92,7 +92,7 @@ AI client on this machine, with repository tools and a live dashboard.`,
 // newBuiltinCommand holds the servers that the daemon runs as its children.
 func newBuiltinCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "builtin", Short: "Run a built-in server on standard input and output", Hidden: true}
-	for _, server := range []*cobra.Command{newBuiltinRepoCommand()} {
+	for _, server := range []*cobra.Command{newBuiltinRepoCommand(), newBuiltinWorkbenchCommand()} {
 		server.PreRun = endContextOnSignal
 		cmd.AddCommand(server)
 	}

@@ -1,0 +1,138 @@
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"strings"
+
+	"contextd/daemon/config"
+	"contextd/daemon/words"
+	"contextd/proto"
+)
+
+// longestRequest keeps a command short enough for a person to read before approving it.
+const longestRequest = 2000
+
+func (d *daemon) setUpApprovals() {
+	d.addStatus(func(s *proto.Status) { s.Approvals = d.approvals.Pending() })
+	d.handle("POST /api/approvals", d.askToConnect)
+	d.handle("POST /api/approvals/{id}", d.decide)
+}
+
+// askToConnect starts a configured server, or files a request for a new one.
+func (d *daemon) askToConnect(r *http.Request) (any, error) {
+	var wish proto.ConnectRequest
+	if err := decode(r, &wish); err != nil {
+		return nil, err
+	}
+	if err := config.CheckName(wish.Name); err != nil {
+		return nil, badRequest("%w", err)
+	}
+	command := strings.TrimSpace(wish.Command)
+	if command != "" {
+		var err error
+		if command, _, err = requestedEntry(wish.Name, command); err != nil {
+			return nil, badRequest("command: %w", err)
+		}
+	}
+	for _, entry := range d.config.Current().Entries() {
+		if entry.Name != wish.Name {
+			continue
+		}
+		connection, err := d.connectServer(r.Context(), wish.Name)
+		if command != "" && command != entry.URL && command != words.Join(append([]string{entry.Command}, entry.Args...)...) {
+			connection.Note = "A server of this name was configured already, and runs as configured: the command was not used."
+		}
+		return connection, err
+	}
+	request, denied, err := d.approvals.Ask(wish.Name, command)
+	if err != nil {
+		return nil, badRequest("%w", err)
+	}
+	if denied {
+		return proto.Connection{Name: wish.Name, State: proto.Denied, Note: "The user has refused this server."}, nil
+	}
+	d.feed.statusChanged()
+	return proto.Connection{
+		Name: wish.Name, State: proto.Pending, Approval: request.ID,
+		Note: "Nothing runs until the user approves it, in the dashboard or with `contextd approve`. Tell them, then call again.",
+	}, nil
+}
+
+// requestedEntry turns a command line or URL into a config entry, and spells it
+// in the one way in which it is shown.
+func requestedEntry(name, command string) (shown string, entry json.RawMessage, err error) {
+	if len(command) > longestRequest {
+		return "", nil, badRequest("it is longer than %d bytes", longestRequest)
+	}
+	shown, fields := command, map[string]any{"url": command}
+	if !config.IsURL(command) {
+		list, err := words.Split(command)
+		if err != nil {
+			return "", nil, err
+		}
+		if len(list) == 0 {
+			return "", nil, badRequest("it names no program")
+		}
+		shown, fields = words.Join(list...), map[string]any{"command": list[0], "args": list[1:]}
+	}
+	if entry, err = json.Marshal(fields); err == nil {
+		_, err = config.ParseServer(name, entry)
+	}
+	return shown, entry, err
+}
+
+func (d *daemon) decide(r *http.Request) (any, error) {
+	var decision proto.Decision
+	if err := decode(r, &decision); err != nil {
+		return nil, err
+	}
+	request, found := d.approvals.Take(r.PathValue("id"))
+	if !found {
+		return nil, notFound("no request %q is waiting: `contextd approve` lists those that are", r.PathValue("id"))
+	}
+	if !decision.Approve {
+		d.approvals.Deny(request)
+		d.feed.statusChanged()
+		return proto.Connection{Name: request.Name, State: proto.Denied}, nil
+	}
+	err := d.config.Edit(func(edit *config.Edit) error {
+		if edit.Entry("", request.Name) != nil {
+			return conflict("a server named %q has been added since the request was made: deny the request", request.Name)
+		}
+		_, entry, err := requestedEntry(request.Name, request.Command)
+		if err != nil {
+			return err
+		}
+		return edit.PutServer("", request.Name, entry)
+	})
+	if err != nil {
+		d.approvals.Restore(request)
+		return nil, err
+	}
+	d.feed.statusChanged()
+	connection, err := d.connectServer(r.Context(), request.Name)
+	if err != nil {
+		return nil, refusal{http.StatusBadGateway, conflict("%s was added to the config, but: %w", request.Name, err)}
+	}
+	return connection, nil
+}
+
+func (d *daemon) connectServer(ctx context.Context, name string) (proto.Connection, error) {
+	connection := proto.Connection{Name: name, State: proto.Connected}
+	if err := d.supervisor.Start(name, ""); err != nil {
+		return connection, conflict("%w", err)
+	}
+	if err := d.supervisor.Settled(ctx, name); err != nil {
+		return connection, refusal{http.StatusBadGateway, err}
+	}
+	catalog, err := d.supervisor.Try(ctx, name, "", nil)
+	if err != nil {
+		return connection, refusal{http.StatusBadGateway, err}
+	}
+	for _, tool := range catalog.Tools {
+		connection.Tools = append(connection.Tools, tool.Name)
+	}
+	return connection, nil
+}
