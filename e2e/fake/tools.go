@@ -19,7 +19,10 @@ func text(text string) object { return object{"content": []object{{"type": "text
 var tools = map[string]func(*server, request) object{
 	"echo": func(_ *server, r request) object { return text(r.Arguments.Text) },
 	// big answers with count bytes.
-	"big": func(_ *server, r request) object { return text(strings.Repeat("x", r.Arguments.Count)) },
+	"big": func(s *server, r request) object {
+		s.write(`{"jsonrpc":"2.0","id":` + string(r.id) + `,"result":{"content":[{"type":"text","text":"` + strings.Repeat("x", r.Arguments.Count) + "\"}]}}\n")
+		return nil
+	},
 	"fail": func(_ *server, r request) object {
 		result := text(r.Arguments.Text)
 		result["isError"] = true

@@ -21,7 +21,7 @@ func Main(m *testing.M) {
 	if Race() {
 		args = append(args, "-race")
 	}
-	build := exec.Command("go", append(args, "./cmd/...", "./e2e/fake")...)
+	build := exec.Command("go", append(args, "./cmd/...", "./e2e/fake", "./e2e/copier")...)
 	build.Dir = SourceDir()
 	if output, err := build.CombinedOutput(); err != nil {
 		fmt.Fprintf(os.Stderr, "building the programs: %v\n%s", err, output)

@@ -1,0 +1,36 @@
+# Tools that the tests need, and the machine lacks, are installed in .tools.
+export PATH := $(CURDIR)/.tools/node/bin:$(CURDIR)/.tools/lint/bin:$(PATH)
+
+# BENCH picks benchmarks by name. TREE is a large source tree for the search
+# benchmark, and PEER a command to time beside contextd. See docs/performance.md.
+BENCH ?= .
+
+.PHONY: build run test test-deps check bench chaos dist
+
+build:
+	go build -o bin/ ./cmd/...
+
+run: build
+	bin/contextd ui
+
+test-deps:
+	@sh e2e/install-deps.sh
+
+test: test-deps
+	go test -race -count=1 -timeout 20m ./...
+
+check: test-deps
+	golangci-lint run ./...
+	go vet ./...
+	GOOS=darwin go vet ./...
+	GOOS=windows go vet ./...
+	for project in $$(git ls-files '*tsconfig.json'); do e2e/node_modules/.bin/tsc -p $$project || exit; done
+
+bench: test-deps
+	CONTEXTD_BENCH_TREE='$(TREE)' CONTEXTD_BENCH_PEER='$(PEER)' go test ./e2e -run '^$$' -bench '$(BENCH)' -benchtime 1x -v -timeout 60m
+
+chaos:
+	CONTEXTD_CHAOS=full go test ./e2e -run '^TestChaos$$' -count=1 -v -timeout 30m
+
+dist:
+	go run ./packaging

@@ -1,0 +1,49 @@
+#!/bin/sh
+# Installs what the tests need and the machine lacks, or says in one line what
+# it could not. The Makefile puts .tools/node/bin on PATH.
+set -eu
+cd "$(dirname "$0")/.."
+
+have() { command -v "$1" >/dev/null 2>&1; }
+
+lack() {
+	echo "make test needs $1" >&2
+	exit 1
+}
+
+# It never prompts for a password.
+debian() {
+	have apt-get || return 1
+	sudo=
+	[ "$(id -u)" = 0 ] || sudo='sudo -n'
+	$sudo apt-get update -qq >/dev/null 2>&1 || return 1
+	$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$@" >/dev/null
+}
+
+conda_forge() {
+	for conda in micromamba mamba conda; do
+		if have $conda; then
+			$conda create -q -y -p "$PWD/.tools/node" -c conda-forge "$@" >/dev/null
+			return
+		fi
+	done
+	return 1
+}
+
+have chromium || have chromium-browser || have google-chrome || [ -d '/Applications/Google Chrome.app' ] ||
+	debian chromium fonts-liberation ||
+	lack 'Chromium, and could not install it: run `sudo apt install chromium`, or install Google Chrome'
+
+python3 -c 'import ensurepip' 2>/dev/null || debian python3-venv ||
+	lack 'Python 3 with venv, and could not install it: run `sudo apt install python3-venv`'
+
+# The MCP conformance suite does not start on an older one.
+node -e 'process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)' 2>/dev/null || conda_forge nodejs=22 ||
+	lack 'Node.js 22 or later, and could not install it: put it, or micromamba or conda, on PATH'
+hash -r
+
+cmp -s e2e/package-lock.json e2e/node_modules/.installed || {
+	(cd e2e && npm ci --ignore-scripts --no-audit --no-fund --silent) ||
+		lack 'the npm packages of e2e/package.json, and could not install them: run `npm ci` there to see why'
+	cp e2e/package-lock.json e2e/node_modules/.installed
+}

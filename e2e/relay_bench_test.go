@@ -1,0 +1,240 @@
+package e2e
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/shirou/gopsutil/v4/process"
+
+	"contextd/e2e/harness"
+)
+
+// bareClient does the least that a client can, so that a ratio is not flattered
+// by work that every route shares.
+type bareClient struct {
+	b      *testing.B
+	in     io.Writer
+	out    *bufio.Reader
+	buffer []byte
+	lastID int
+}
+
+func newBareClient(b *testing.B, cmd *exec.Cmd) *bareClient {
+	in, err := cmd.StdinPipe()
+	harness.Check(b, err)
+	out, err := cmd.StdoutPipe()
+	harness.Check(b, err)
+	harness.Check(b, cmd.Start())
+	b.Cleanup(func() {
+		in.Close()
+		defer time.AfterFunc(5*time.Second, func() { _ = cmd.Process.Kill() }).Stop()
+		_ = cmd.Wait()
+	})
+	c := &bareClient{b: b, in: in, out: bufio.NewReaderSize(out, 64<<10)}
+	c.request("initialize", `{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}`)
+	fmt.Fprintln(in, `{"jsonrpc":"2.0","method":"notifications/initialized"}`)
+	c.request("tools/list", "{}")
+	return c
+}
+
+// request returns the length of the reply, which must be a success.
+func (c *bareClient) request(method, params string) int {
+	c.lastID++
+	c.buffer = append(append(fmt.Appendf(c.buffer[:0], `{"jsonrpc":"2.0","id":%d,"method":%q,"params":`, c.lastID, method), params...), "}\n"...)
+	_, err := c.in.Write(c.buffer)
+	for err == nil {
+		var part []byte
+		part, err = c.out.ReadSlice('\n')
+		head, length := string(part[:min(len(part), 200)]), len(part)
+		for ; err == bufio.ErrBufferFull; length += len(part) { //nolint:errorlint // bufio returns it bare
+			part, err = c.out.ReadSlice('\n')
+		}
+		switch {
+		case strings.Contains(head, `"error"`) || strings.Contains(head, `"isError":true`):
+			err = fmt.Errorf("the reply is %s", head)
+		case strings.Contains(head, `"result"`):
+			return length
+		}
+	}
+	c.b.Errorf("%s: %v", method, err)
+	return 0
+}
+
+func (c *bareClient) timeCall(params string, atLeast int) time.Duration {
+	start := time.Now()
+	if length := c.request("tools/call", params); length < atLeast {
+		c.b.Fatalf("a reply of %d bytes", length)
+	}
+	return time.Since(start)
+}
+
+func percentileMS(times []time.Duration, percent int) float64 {
+	slices.Sort(times)
+	return times[(len(times)-1)*percent/100].Seconds() * 1000
+}
+
+// BenchmarkRelay times server-everything's echo by each route, in interleaved
+// rounds. Node's speed differs from process to process, so each route has several.
+func BenchmarkRelay(b *testing.B) {
+	const copies = 3
+	entry := harness.NodeServer(b, "everything")
+	server := append([]string{"node"}, entry["args"].([]string)...)
+	names, clients := []string{"direct", "floor", "contextd"}, map[string][]*bareClient{}
+	peer := strings.Fields(os.Getenv("CONTEXTD_BENCH_PEER"))
+	if len(peer) > 0 {
+		names = append(names, "peer")
+	}
+	for range copies {
+		w := harness.New(b).Serve(harness.Object{"everything": entry})
+		w.Env = append(w.Env, "TMPDIR="+w.Folder("tmp"))
+		commands := map[string][]string{
+			"direct":   server,
+			"floor":    append([]string{harness.Program("copier"), harness.Program("copier")}, server...),
+			"contextd": {harness.Program("context-server"), "--server", "everything"},
+			"peer":     append(slices.Clone(peer), server...),
+		}
+		for _, name := range names {
+			cmd := w.Command(commands[name][0], commands[name][1:]...)
+			if name == "peer" {
+				cmd.Env = append(cmd.Env, "HOME="+w.Folder("peer"))
+				b.Cleanup(func() { endProcessesWith("HOME=" + w.Folder("peer")) })
+			}
+			clients[name] = append(clients[name], newBareClient(b, cmd))
+		}
+	}
+
+	random := rand.New(rand.NewPCG(1, 1))
+	for _, size := range []struct {
+		name                         string
+		bytes, warm, rounds, inRound int
+	}{{"tiny", 5, 40, 60, 50}, {"1MB", 1e6, 3, 30, 3}} {
+		params := `{"name":"echo","arguments":{"message":"` + strings.Repeat("x", size.bytes) + `"}}`
+		times := map[string][]time.Duration{}
+		for round := range (size.warm + size.rounds) * copies {
+			for _, i := range random.Perm(len(names)) {
+				for range size.inRound {
+					if took := clients[names[i]][round%copies].timeCall(params, size.bytes); round >= size.warm*copies {
+						times[names[i]] = append(times[names[i]], took)
+					}
+				}
+			}
+		}
+		floor := percentileMS(times["floor"], 50)
+		for _, name := range names {
+			median := percentileMS(times[name], 50)
+			b.Logf("%-4s %-8s median %7.3f ms, p95 %7.3f ms, %.2f times the floor", size.name, name, median, percentileMS(times[name], 95), median/floor)
+		}
+		b.ReportMetric(percentileMS(times["contextd"], 50)/floor, size.name+"/floor")
+	}
+}
+
+// endProcessesWith ends a peer's own daemon, known by a variable that only this run set.
+func endProcessesWith(variable string) {
+	all, _ := process.Processes()
+	for _, p := range all {
+		if env, _ := p.Environ(); slices.Contains(env, variable) {
+			_ = p.Kill()
+		}
+	}
+}
+
+// BenchmarkThroughput has 10 and then 100 clients call one server without pause.
+func BenchmarkThroughput(b *testing.B) {
+	w := harness.New(b).Serve(harness.Object{"everything": harness.NodeServer(b, "everything")})
+	var clients []*bareClient
+	for range 100 {
+		clients = append(clients, newBareClient(b, w.Command(harness.Program("context-server"), "--server", "everything")))
+	}
+	rate := func(busy int) float64 {
+		var calls atomic.Int64
+		var group sync.WaitGroup
+		start := time.Now()
+		for _, c := range clients[:busy] {
+			group.Go(func() {
+				for time.Since(start) < time.Second && c.request("tools/call", `{"name":"echo","arguments":{"message":"hello"}}`) > 0 {
+					calls.Add(1)
+				}
+			})
+		}
+		group.Wait()
+		return float64(calls.Load()) / time.Since(start).Seconds()
+	}
+	rate(100)
+	var ten, hundred []float64
+	for range 9 {
+		ten, hundred = append(ten, rate(10)), append(hundred, rate(100))
+	}
+	slices.Sort(ten)
+	slices.Sort(hundred)
+	b.Logf("median calls a second: %.0f with 10 clients, %.0f with 100", ten[4], hundred[4])
+	b.ReportMetric(hundred[4]/ten[4], "100/10")
+}
+
+// BenchmarkLargeResult watches another server's calls, and memory, around 60 MB results.
+func BenchmarkLargeResult(b *testing.B) {
+	w := harness.New(b).Serve(harness.Object{"large": harness.Fake(), "small": harness.Fake()})
+	shim := w.Command(harness.Program("context-server"))
+	large, small := newBareClient(b, shim), newBareClient(b, w.Command(harness.Program("context-server")))
+	residentMB := func(pid int) float64 {
+		memory, err := (&process.Process{Pid: int32(pid)}).MemoryInfo()
+		harness.Check(b, err)
+		return float64(memory.RSS) / 1e6
+	}
+	const echo = `{"name":"small__echo","arguments":{"text":"hello"}}`
+	var alone, beside, results []time.Duration
+	for range 5000 {
+		alone = append(alone, small.timeCall(echo, 0))
+	}
+	daemon := w.Status().PID
+	daemonBefore, shimBefore := residentMB(daemon), residentMB(shim.Process.Pid)
+
+	var done atomic.Bool
+	var group sync.WaitGroup
+	group.Go(func() {
+		for !done.Load() {
+			beside = append(beside, small.timeCall(echo, 0))
+		}
+	})
+	for range 5 {
+		results = append(results, large.timeCall(`{"name":"large__big","arguments":{"count":60000000}}`, 60e6))
+	}
+	done.Store(true)
+	group.Wait()
+	time.Sleep(3 * time.Second) // Memory goes back a second after the last large message.
+
+	b.Logf("a 60 MB result takes %.0f ms", percentileMS(results, 50))
+	b.Logf("small calls: p99 %.2f ms alone; beside it p99 %.2f ms, slowest %.1f ms", percentileMS(alone, 99), percentileMS(beside, 99), percentileMS(beside, 100))
+	b.Logf("resident before and after: daemon %.1f and %.1f MB, shim %.1f and %.1f MB", daemonBefore, residentMB(daemon), shimBefore, residentMB(shim.Process.Pid))
+	b.ReportMetric(percentileMS(beside, 100)/percentileMS(results, 50), "slowest-small/large")
+	b.ReportMetric(residentMB(daemon)/daemonBefore, "memory-after/before")
+}
+
+// BenchmarkCompact weighs a list of 300 real tool definitions against the compact one.
+func BenchmarkCompact(b *testing.B) {
+	w := harness.New(b)
+	kinds := []harness.Object{
+		harness.NodeServer(b, "everything"), harness.NodeServer(b, "memory"), harness.NodeServer(b, "filesystem", w.Project),
+		{"command": "node", "args": []string{harness.NodeFile(b, "@playwright/mcp/cli.js")}},
+	}
+	servers, full := harness.Object{}, w.Connect()
+	for i := 0; len(full.Tools()) < 300; i++ {
+		servers[fmt.Sprint("server", i)] = kinds[i%len(kinds)]
+		full.Kill()
+		full = w.Serve(servers).Connect()
+	}
+	whole, compact := full.Request("tools/list", nil).Result, w.Connect("--compact").Request("tools/list", nil).Result
+	count := func(list []byte) int { return bytes.Count(list, []byte(`"inputSchema"`)) }
+	b.Logf("%d tools take %d bytes; the compact list of %d takes %d", count(whole), len(whole), count(compact), len(compact))
+	b.ReportMetric(100*(1-float64(len(compact))/float64(len(whole))), "%saved")
+}
