@@ -65,7 +65,7 @@ func (ix *Index) run() {
 func (bg *background) load() {
 	defer close(bg.loaded)
 	bg.report("listing files")
-	var saved []record
+	var saved snapshot
 	var reading sync.WaitGroup
 	if bg.store != nil {
 		reading.Go(func() { saved = bg.store.load(bg.opts.MaxBytes) })
@@ -78,12 +78,16 @@ func (bg *background) load() {
 	if err != nil {
 		return // the next step meets it again, and reports it
 	}
+	if saved.bank != nil {
+		bg.catalog.bank = saved.bank
+	}
+	records := saved.records
 	for _, f := range bg.catalog.files {
-		for len(saved) > 0 && saved[0].path < f.path {
-			saved = saved[1:]
+		for len(records) > 0 && records[0].path < f.path {
+			records = records[1:]
 		}
-		if len(saved) > 0 && saved[0].path == f.path && saved[0].stamp == f.stamp && !f.link {
-			f.filter = saved[0].filter
+		if len(records) > 0 && records[0].path == f.path && records[0].stamp == f.stamp && !f.link {
+			bg.catalog.assign(f, records[0].slot)
 		}
 	}
 	bg.catalog.unfiltered.Store(true)
@@ -120,6 +124,9 @@ func (bg *background) step() (busy bool) {
 	}
 	if changed {
 		status := count("index ready: %d files", t.files)
+		if t.files == 1 {
+			status = "index ready: 1 file"
+		}
 		if t.declined > t.files/100 && bg.total > bg.opts.MaxBytes-sieve.MaxFilter {
 			status += count(", of which %d are over its memory cap and are scanned", t.declined)
 		}
@@ -162,18 +169,20 @@ func (bg *background) save() {
 	if bg.store == nil || bg.unsaved == 0 || bg.unsaved < bg.total/saveShare {
 		return
 	}
-	var records []record
 	bg.mu.Lock()
-	if bg.catalog != nil {
-		for _, f := range bg.catalog.files {
-			if f.filter != nil {
-				records = append(records, record{f.path, f.stamp, f.filter})
-			}
+	if bg.catalog == nil {
+		bg.mu.Unlock()
+		return
+	}
+	saved := snapshot{bank: bg.catalog.bank, records: make([]record, 0, len(bg.catalog.files))}
+	for _, f := range bg.catalog.files {
+		if f.slot != sieve.Unknown {
+			saved.records = append(saved.records, record{f.path, f.stamp, f.slot})
 		}
 	}
 	bg.mu.Unlock()
 	bg.nextSave = time.Now().Add(minSaveGap)
-	if bg.saveErr = bg.store.save(records); bg.saveErr == nil {
+	if bg.saveErr = bg.store.save(saved); bg.saveErr == nil {
 		bg.unsaved = 0
 	}
 }

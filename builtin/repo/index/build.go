@@ -31,18 +31,21 @@ type tally struct {
 	jobs            []job
 }
 
-// survey finds the files that want a filter. The caller holds the lock.
+// survey finds the files that want a filter, and frees the filters that no
+// file has any more. The caller holds the lock.
 func (c *catalog) survey() tally {
 	c.unfiltered.Store(false)
 	t := tally{files: len(c.files)}
-	for _, f := range c.files {
-		t.bytes += len(f.filter)
-		if f.declined {
-			t.declined++
-		} else if f.filter == nil && !f.link {
-			t.jobs = append(t.jobs, job{f, f.version})
+	c.bank.Retain(func(keep func(sieve.Slot) bool) {
+		for _, f := range c.files {
+			if keep(f.slot); f.declined {
+				t.declined++
+			} else if f.slot == sieve.Unknown && !f.link {
+				t.jobs = append(t.jobs, job{f, f.version})
+			}
 		}
-	}
+	})
+	t.bytes = c.bank.Bytes()
 	return t
 }
 
@@ -54,12 +57,13 @@ type build struct {
 	next  atomic.Int64
 
 	// Index.mu guards the rest.
-	room, added         int // bytes of filters
+	added               int // bytes of filters
 	postponed, declined int // files
+	full                bool
 }
 
 func (bg *background) build(t tally) *build {
-	b := &build{background: bg, jobs: t.jobs, began: time.Now(), room: bg.opts.MaxBytes - t.bytes}
+	b := &build{background: bg, jobs: t.jobs, began: time.Now()}
 	var workers sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0), 4, 1+len(t.jobs)/64) {
 		workers.Go(b.work)
@@ -85,7 +89,7 @@ func (bg *background) build(t tally) *build {
 func (b *build) work() {
 	w, _ := b.workers.Get().(*worker)
 	if w == nil {
-		w = &worker{builder: sieve.NewBuilder()}
+		w = &worker{}
 	}
 	defer b.workers.Put(w)
 	for full := false; b.ctx.Err() == nil; {
@@ -109,16 +113,16 @@ func (b *build) giveWay() {
 	}
 }
 
-// outcome is what reading a file gave. With no filter, the file is declined.
+// outcome is what reading a file gave. The zero outcome declines the file.
 type outcome struct {
-	filter   sieve.Filter
-	info     tree.Info
-	tooFresh bool
+	filter           sieve.Filter
+	info             tree.Info
+	binary, tooFresh bool
 }
 
 type worker struct {
 	reader  text.Reader
-	builder *sieve.Builder
+	builder sieve.Builder
 }
 
 func (w *worker) read(b *build, path string) outcome {
@@ -151,10 +155,8 @@ func (w *worker) read(b *build, path string) outcome {
 			}
 		}
 		filter := w.builder.Finish()
-		if errors.Is(err, text.ErrBinary) {
-			filter = sieve.Filter{}
-		} else if err != nil {
-			filter = nil
+		if err != nil {
+			return outcome{binary: errors.Is(err, text.ErrBinary), info: f.Info}
 		}
 		return outcome{filter: filter, info: f.Info}
 	}
@@ -165,23 +167,27 @@ func (w *worker) read(b *build, path string) outcome {
 func (b *build) install(j job, made outcome) (full bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	switch f := j.file; {
-	case b.catalog == nil:
+	c, f := b.catalog, j.file
+	if c == nil {
 		return true
-	case made.tooFresh || f.version != j.version:
+	}
+	if made.tooFresh || f.version != j.version {
 		b.postponed++
-		b.catalog.unfiltered.Store(true)
-	case made.filter == nil:
+		c.unfiltered.Store(true)
+		return b.full
+	}
+	slot, stored := sieve.Skipped, made.binary
+	if made.filter.Size > 0 {
+		slot, stored = c.bank.Put(made.filter, b.opts.MaxBytes)
+		b.full = b.full || !stored
+	}
+	if stored {
+		c.observe(f, made.info)
+		c.assign(f, slot)
+		b.added += made.filter.Size
+	} else {
 		f.declined = true
 		b.declined++
-	case len(made.filter) > b.room:
-		f.declined, b.room = true, 0
-		b.declined++
-	default:
-		b.catalog.observe(f, made.info)
-		f.filter = made.filter
-		b.room -= len(f.filter)
-		b.added += len(f.filter)
 	}
-	return b.room <= 0
+	return b.full
 }

@@ -18,6 +18,7 @@ type catalog struct {
 	watcher *watcher // nil when every query sweeps
 	outer   walk.Outer
 	root    *folder
+	bank    *sieve.Bank // only the background changes it
 
 	// These lists are drawn from the folders whenever those are reshaped.
 	// A list is replaced and never edited, so a query may go on reading one.
@@ -26,8 +27,14 @@ type catalog struct {
 	repos   []*folder // with a .git
 	entries int       // files and folders
 
+	// A query reads these in place of the files, which lie all over memory.
+	// They are made when first needed, and are replaced likewise.
+	slots []sieve.Slot // of each file's content
+	paths *pathList
+
 	// The flags are atomic because folders are scanned in parallel.
 	reshaped   atomic.Bool // the lists are out of date
+	reslotted  atomic.Bool // slots is out of date
 	unfiltered atomic.Bool // some file may be waiting for a filter
 	newShared  atomic.Bool // some file has turned out to have hard links
 	lost       bool        // a refresh failed or events were dropped, so the next must sweep
@@ -35,11 +42,11 @@ type catalog struct {
 
 // file is a regular file or a link. Its path and kind never change.
 type file struct {
-	filter sieve.Filter // of the content that has stamp; nil if there is none yet
 	// content is the file whose filter answers for this one: itself, or a link's target.
 	content *file
 	path    string
 	stamp   tree.Stamp
+	slot    sieve.Slot // of the filter of the content that has stamp
 	// version counts the changes seen, so that a filter made meanwhile is refused.
 	version uint32
 	link    bool
@@ -48,8 +55,16 @@ type file struct {
 	declined bool
 }
 
+func (c *catalog) assign(f *file, slot sieve.Slot) {
+	if f.slot != slot {
+		f.slot = slot
+		c.reslotted.Store(true)
+	}
+}
+
 func (c *catalog) invalidate(f *file) {
-	f.filter, f.declined = nil, false
+	c.assign(f, sieve.Unknown)
+	f.declined = false
 	f.version++
 	c.unfiltered.Store(true)
 }
@@ -136,6 +151,7 @@ func (c *catalog) holder(path string) *folder {
 // relist draws the lists from the folders.
 func (c *catalog) relist() {
 	c.files, c.shared, c.repos, c.entries = make([]*file, 0, len(c.files)+16), nil, nil, 0
+	c.slots, c.paths = nil, nil
 	var visit func(d *folder)
 	visit = func(d *folder) {
 		c.entries += len(d.children)

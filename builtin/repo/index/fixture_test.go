@@ -8,6 +8,7 @@ import (
 	"contextd/builtin/repo/git"
 	"contextd/builtin/repo/match"
 	"contextd/builtin/repo/repotest"
+	"contextd/builtin/repo/sieve"
 	"contextd/builtin/repo/tree"
 	"contextd/builtin/repo/walk"
 )
@@ -71,7 +72,7 @@ func (f *fixture) await() {
 		waiting := false
 		f.mu.Lock()
 		for _, file := range f.catalog.files {
-			waiting = waiting || file.filter == nil && !file.declined && !file.link
+			waiting = waiting || file.slot == sieve.Unknown && !file.declined && !file.link
 		}
 		f.mu.Unlock()
 		if !waiting {

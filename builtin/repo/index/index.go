@@ -11,15 +11,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
-	"sort"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"contextd/builtin/repo/match"
-	"contextd/builtin/repo/sieve"
 	"contextd/builtin/repo/walk"
 )
 
@@ -89,27 +85,19 @@ func (ix *Index) Close() {
 
 // Files lists the files that git sees under dir. It may leave out those whose path lacks hint.
 func (ix *Index) Files(ctx context.Context, dir, hint string) walk.Files {
-	return ix.list(ctx, dir, func(files []*file) (found []*file) {
-		for _, f := range files {
-			if strings.Contains(f.path, hint) {
-				found = append(found, f)
-			}
-		}
-		return found
-	})
+	return ix.list(ctx, dir, func(c *catalog) finder { return c.withHint(hint) })
 }
 
 // Candidates lists the files under dir that may hold a line in which all clauses do.
 func (ix *Index) Candidates(ctx context.Context, dir string, clauses []match.Clause) walk.Files {
-	s := sieve.New(clauses)
-	return ix.list(ctx, dir, func(files []*file) []*file { return sift(files, s) })
+	return ix.list(ctx, dir, func(c *catalog) finder { return c.passing(clauses) })
 }
 
-func (ix *Index) list(ctx context.Context, dir string, choose func([]*file) []*file) walk.Files {
+func (ix *Index) list(ctx context.Context, dir string, choose func(*catalog) finder) walk.Files {
 	return func(yield func(walk.File, error) bool) {
 		ix.searches.Add(1)
 		defer ix.searches.Add(-1)
-		files, err := ix.current(ctx, dir, choose)
+		files, find, err := ix.current(ctx, dir, choose)
 		if errors.Is(err, errTooLarge) || errors.Is(err, errUnlisted) {
 			ix.walker.Walk(ctx, dir, false)(yield)
 			return
@@ -117,24 +105,25 @@ func (ix *Index) list(ctx context.Context, dir string, choose func([]*file) []*f
 			yield(walk.File{}, err)
 			return
 		}
-		for _, f := range files {
-			if !yield(walk.File{Path: f.path, Link: f.link}, nil) {
+		from, to := under(files, dir)
+		for i := find(from, to); i < to; i = find(i+1, to) {
+			if !yield(walk.File{Path: files[i].path, Link: files[i].link}, nil) {
 				return
 			}
 		}
 	}
 }
 
-func (ix *Index) current(ctx context.Context, dir string, choose func([]*file) []*file) ([]*file, error) {
+func (ix *Index) current(ctx context.Context, dir string, choose func(*catalog) finder) ([]*file, finder, error) {
 	select {
 	case <-ix.loaded:
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return nil, nil, ctx.Err()
 	}
 	ix.mu.Lock()
 	defer ix.mu.Unlock()
 	if err := ix.refresh(false); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if ix.catalog.unfiltered.Load() {
 		select {
@@ -142,17 +131,11 @@ func (ix *Index) current(ctx context.Context, dir string, choose func([]*file) [
 		default:
 		}
 	}
-	files := ix.catalog.files
-	if dir != "" {
-		// Where letter case is ignored, dir may be spelled otherwise than it is listed.
-		if ix.catalog.holder(dir+"/").path != dir {
-			return nil, errUnlisted
-		}
-		dir += "/"
-		files = files[sort.Search(len(files), func(i int) bool { return files[i].path >= dir }):]
-		files = files[:sort.Search(len(files), func(i int) bool { return !strings.HasPrefix(files[i].path, dir) })]
+	// Where letter case is ignored, dir may be spelled otherwise than it is listed.
+	if dir != "" && ix.catalog.holder(dir+"/").path != dir {
+		return nil, nil, errUnlisted
 	}
-	return inParts(files, choose), nil
+	return ix.catalog.files, choose(ix.catalog), nil
 }
 
 // refresh brings the catalog up to date. It runs under the index's context and
@@ -167,39 +150,4 @@ func (ix *Index) refresh(sweep bool) error {
 		ix.catalog = nil
 	}
 	return err
-}
-
-// inParts runs choose over the files in parallel. Choosing is mostly waiting
-// for memory, which several processors can do at once.
-func inParts(files []*file, choose func([]*file) []*file) []*file {
-	const share = 16 * sieve.Batch
-	parts := make([][]*file, (len(files)+share-1)/share)
-	var workers sync.WaitGroup
-	for i := range parts {
-		workers.Go(func() { parts[i] = choose(files[i*share : min((i+1)*share, len(files))]) })
-	}
-	workers.Wait()
-	return slices.Concat(parts...)
-}
-
-func sift(files []*file, s *sieve.Sieve) []*file {
-	var (
-		candidates []*file
-		filters    [sieve.Batch]sieve.Filter
-		pass       [sieve.Batch]bool
-	)
-	for len(files) > 0 {
-		batch := files[:min(len(files), sieve.Batch)]
-		for i, f := range batch {
-			filters[i] = f.content.filter
-		}
-		s.Sift(filters[:len(batch)], &pass)
-		for i, f := range batch {
-			if pass[i] {
-				candidates = append(candidates, f)
-			}
-		}
-		files = files[len(batch):]
-	}
-	return candidates
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"contextd/builtin/repo/repotest"
+	"contextd/builtin/repo/sieve"
 )
 
 func TestFiltersRuleFilesOut(t *testing.T) {
@@ -23,6 +24,19 @@ func TestFiltersRuleFilesOut(t *testing.T) {
 	f.expect("PM_RESUME", "upper")
 	f.expect("elsewhere", "")
 	f.expect("PM", "empty lower upper")
+}
+
+func TestBuildGivesWayToASearchAndReportsProgress(t *testing.T) {
+	t.Parallel()
+	report, await := statuses(t)
+	f := start(repotest.Folder(t, "a", "apple"), Options{Report: report})
+	await("index ready: 1 file")
+	f.Write("b", "berry", "c", "cherry", "d", "damson")
+	for range f.Files(t.Context(), "", "") { // a search that is slow to end
+		await("indexing ")
+		break
+	}
+	await("index ready: 4 files")
 }
 
 func TestFilesOverTheCapStayCandidates(t *testing.T) {
@@ -78,7 +92,7 @@ func TestDamagedFileIsDiscardedAndRebuilt(t *testing.T) {
 	f.Close()
 	s := newStore(cache, f.Path)
 	good := (repotest.Dir{T: t}).Read(s.path)
-	if len(s.load(1<<20)) != 2 {
+	if len(s.load(1<<20).records) != 2 {
 		t.Fatal("the sound file does not load")
 	}
 	damaged := []string{good + "x", strings.Replace(good, magic(), "contextd index 0\n", 1)}
@@ -87,7 +101,7 @@ func TestDamagedFileIsDiscardedAndRebuilt(t *testing.T) {
 	}
 	for _, content := range damaged {
 		f.Must(os.WriteFile(s.path, []byte(content), 0o600))
-		if records := s.load(1 << 20); records != nil {
+		if s.load(1<<20).bank != nil {
 			t.Fatalf("%q was accepted", content)
 		}
 	}
@@ -96,7 +110,7 @@ func TestDamagedFileIsDiscardedAndRebuilt(t *testing.T) {
 	f.await()
 	f.expect("berry", "b")
 	f.Close()
-	if len(s.load(1<<20)) != 2 {
+	if len(s.load(1<<20).records) != 2 {
 		t.Error("the file was not written again")
 	}
 }
@@ -105,8 +119,9 @@ func TestCachesOfVanishedRootsAreRemoved(t *testing.T) {
 	t.Parallel()
 	cache, live := t.TempDir(), repotest.Folder(t)
 	kept := newStore(cache, live.Path)
-	live.Must(kept.save(nil))
-	live.Must(newStore(cache, live.Abs("../gone")).save(nil))
+	empty, _ := sieve.NewBank(nil)
+	live.Must(kept.save(snapshot{bank: empty}))
+	live.Must(newStore(cache, live.Abs("../gone")).save(snapshot{bank: empty}))
 	start(repotest.Folder(t), Options{CacheDir: cache}).Close()
 	if got := cacheFiles(t, cache); !slices.Equal(got, []string{kept.path}) {
 		t.Errorf("the cache holds %q", got)

@@ -6,12 +6,14 @@ import (
 	"strings"
 
 	"contextd/builtin/repo/git"
+	"contextd/builtin/repo/sieve"
 	"contextd/builtin/repo/tree"
 	"contextd/builtin/repo/walk"
 )
 
 func newCatalog(walker walk.Walker, opts Options) *catalog {
 	c := &catalog{opts: opts, walker: walker, root: &folder{need: needRules}}
+	c.bank, _ = sieve.NewBank(nil)
 	if !opts.NoWatch {
 		c.watcher = newWatcher()
 	}

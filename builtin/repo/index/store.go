@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+	"unsafe"
 
 	"contextd/builtin/repo/sieve"
 	"contextd/builtin/repo/tree"
@@ -27,11 +28,17 @@ const (
 
 var errCorrupt = errors.New("corrupt index file")
 
-// record is the saved filter of one file.
+// snapshot is what is saved. Its records are in path order.
+type snapshot struct {
+	bank    *sieve.Bank
+	records []record
+}
+
+// record says which filter a file had, and for which content.
 type record struct {
-	path   string
-	stamp  tree.Stamp
-	filter sieve.Filter
+	path  string
+	stamp tree.Stamp
+	slot  sieve.Slot
 }
 
 // store is the file that keeps one root's filters. docs/repo-tools.md gives its format.
@@ -64,7 +71,7 @@ func magic() string { return fmt.Sprintf("contextd index %d\n", sieve.Version) }
 
 // save replaces the file in one step. It need not sync: a crash can only leave
 // a file that fails its checksum.
-func (s *store) save(records []record) error {
+func (s *store) save(saved snapshot) error {
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return err
 	}
@@ -75,63 +82,88 @@ func (s *store) save(records []record) error {
 	defer os.Remove(f.Name())
 	sum := crc32.NewIEEE()
 	out := bufio.NewWriterSize(io.MultiWriter(f, sum), 256<<10)
-	le := binary.LittleEndian
-	head := append(le.AppendUint64([]byte(magic()), uint64(len(s.root))), s.root...)
-	_, _ = out.Write(le.AppendUint64(head, uint64(len(records)))) // Flush reports any error
-	for _, r := range records {
-		head = append(le.AppendUint64(head[:0], uint64(len(r.path))), r.path...)
-		for _, n := range []uint64{uint64(r.stamp.Size), r.stamp.Inode, uint64(r.stamp.Modified), uint64(r.stamp.Changed), uint64(len(r.filter))} {
-			head = le.AppendUint64(head, n)
+	// Flush reports any error of these writes.
+	numbers := func(all ...uint64) {
+		for _, n := range all {
+			_, _ = out.Write(binary.NativeEndian.AppendUint64(out.AvailableBuffer(), n))
 		}
-		_, _ = out.Write(head)
-		_, _ = out.Write(r.filter)
 	}
-	if err := errors.Join(out.Flush(), binary.Write(f, le, sum.Sum32()), f.Close()); err != nil {
+	text := func(s string) {
+		numbers(uint64(len(s)))
+		_, _ = out.WriteString(s)
+	}
+	_, _ = out.WriteString(magic())
+	text(s.root)
+	numbers(uint64(len(saved.bank.Shelves())))
+	for _, shelf := range saved.bank.Shelves() {
+		numbers(uint64(shelf.Lanes), uint64(len(shelf.Words)))
+		_, _ = out.Write(bytesOf(shelf.Words))
+	}
+	numbers(uint64(len(saved.records)))
+	for _, r := range saved.records {
+		text(r.path)
+		numbers(uint64(r.stamp.Size), r.stamp.Inode, uint64(r.stamp.Modified), uint64(r.stamp.Changed), uint64(r.slot))
+	}
+	if err := errors.Join(out.Flush(), binary.Write(f, binary.NativeEndian, sum.Sum32()), f.Close()); err != nil {
 		return err
 	}
 	return os.Rename(f.Name(), s.path)
 }
 
-// load returns the saved records, in path order. A file that is damaged, of
+// bytesOf spares a copy of the whole index on each save and load. A file from
+// a machine with the other byte order fails at the length of its root.
+func bytesOf(words []uint64) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 8*len(words))
+}
+
+// load returns what was saved, or the zero snapshot. A file that is damaged, of
 // another version or over the cap is removed, and the filters are made anew.
-func (s *store) load(maxBytes int) []record {
+func (s *store) load(maxBytes int) snapshot {
 	f, err := os.Open(s.path)
 	if err != nil {
-		return nil
+		return snapshot{}
 	}
-	records, err := s.read(f, maxBytes)
+	saved, err := s.read(f, maxBytes)
 	_ = f.Close()
 	if err != nil {
 		_ = os.Remove(s.path)
-		return nil
+		return snapshot{}
 	}
 	_ = os.Chtimes(s.path, time.Time{}, time.Now()) // it is in use
-	return records
+	return saved
 }
 
-func (s *store) read(f *os.File, maxBytes int) ([]record, error) {
+func (s *store) read(f *os.File, maxBytes int) (saved snapshot, err error) {
 	info, err := f.Stat()
 	if err != nil {
-		return nil, err
+		return saved, err
 	}
 	sum := crc32.NewIEEE()
-	in := &decoder{in: bufio.NewReaderSize(io.TeeReader(io.LimitReader(f, info.Size()-crc32.Size), sum), 256<<10)}
+	in := &decoder{in: bufio.NewReaderSize(io.TeeReader(io.LimitReader(f, info.Size()-crc32.Size), sum), 16<<10)}
 	if in.root() != s.root {
-		return nil, errCorrupt
+		return saved, errCorrupt
 	}
-	var records []record
+	var shelves []sieve.Shelf
 	for n := in.number(); n > 0 && in.err == nil; n-- {
-		r := record{path: string(in.bytes(maxPath))}
+		shelf := sieve.Shelf{Lanes: in.upTo(64)}
+		shelf.Words = make([]uint64, in.upTo(min(sieve.MaxFilter, maxBytes)/8))
+		in.fill(bytesOf(shelf.Words))
+		maxBytes -= 8 * len(shelf.Words)
+		shelves = append(shelves, shelf)
+	}
+	var sound bool
+	saved.bank, sound = sieve.NewBank(shelves)
+	for n := in.number(); n > 0 && in.err == nil && sound; n-- {
+		r := record{path: in.text()}
 		r.stamp = tree.Stamp{Size: int64(in.number()), Inode: in.number(), Modified: int64(in.number()), Changed: int64(in.number())}
-		r.filter = in.bytes(min(sieve.MaxFilter, maxBytes))
-		maxBytes -= len(r.filter)
-		records = append(records, r)
+		r.slot = sieve.Slot(in.number())
+		saved.records, sound = append(saved.records, r), saved.bank.Holds(r.slot)
 	}
 	var want uint32
-	if in.err != nil || binary.Read(f, binary.LittleEndian, &want) != nil || want != sum.Sum32() {
-		return nil, errCorrupt
+	if !sound || in.err != nil || binary.Read(f, binary.NativeEndian, &want) != nil || want != sum.Sum32() {
+		return snapshot{}, errCorrupt
 	}
-	return records, nil
+	return saved, nil
 }
 
 // prune removes the files of roots that are gone or long unused, of other
@@ -158,48 +190,4 @@ func orphaned(path string) bool {
 	defer f.Close()
 	_, err = os.Stat((&decoder{in: f}).root())
 	return errors.Is(err, fs.ErrNotExist)
-}
-
-// decoder reads the fields of a file. After an error it returns zeros.
-type decoder struct {
-	in      io.Reader
-	err     error
-	scratch [8]byte
-}
-
-func (d *decoder) fill(p []byte) bool {
-	if d.err == nil {
-		_, d.err = io.ReadFull(d.in, p)
-	}
-	return d.err == nil
-}
-
-func (d *decoder) number() uint64 {
-	if !d.fill(d.scratch[:]) {
-		return 0
-	}
-	return binary.LittleEndian.Uint64(d.scratch[:])
-}
-
-// bytes reads a length and that many bytes. The limit keeps a damaged length from being allocated.
-func (d *decoder) bytes(limit int) []byte {
-	n := d.number()
-	if n > uint64(limit) {
-		d.err = errCorrupt
-		return nil
-	}
-	p := make([]byte, n)
-	if !d.fill(p) {
-		return nil
-	}
-	return p
-}
-
-// root reads the start of a file, and returns "" if it is not of this version.
-func (d *decoder) root() string {
-	start := make([]byte, len(magic()))
-	if !d.fill(start) || string(start) != magic() {
-		return ""
-	}
-	return string(d.bytes(maxPath))
 }

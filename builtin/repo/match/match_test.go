@@ -65,7 +65,7 @@ func TestScannerAndSieveAgreeWithRegexp(t *testing.T) {
 	t.Parallel()
 	r := rand.New(rand.NewPCG(1, 2))
 	letters := []string{"a", "A", "k", "K", "s", "S", "ask", "ASK", "_", " ", "é", "É", "р", "Р", "ß", "\xff", "\n", "\r\n"}
-	scanner, builder := &match.Scanner{}, sieve.NewBuilder()
+	scanner, builder := &match.Scanner{}, &sieve.Builder{}
 	matched, ruledOut := 0, 0
 	for i := range 3000 {
 		content := "." + pick(r, 60, letters...) + pick(r, 1, "", "", "", "\u212A", "ſ", "ẞ") + pick(r, 9, letters...)
@@ -92,14 +92,15 @@ func TestScannerAndSieveAgreeWithRegexp(t *testing.T) {
 			t.Fatalf("%q in %q\n got %#v\nwant %#v", expr, content, got, want)
 		}
 		builder.Add([]byte(content))
-		var pass [sieve.Batch]bool
-		sieve.New(q.Clauses).Sift([]sieve.Filter{builder.Finish()}, &pass)
+		bank, _ := sieve.NewBank(nil)
+		slot, _ := bank.Put(builder.Finish(), sieve.MaxFilter)
+		passes := bank.Sift(q.Clauses).Passes(slot)
 		switch {
-		case len(want) > 0 && !pass[0]:
+		case len(want) > 0 && !passes:
 			t.Fatalf("the sieve rules out %q for %q", content, expr)
 		case len(want) > 0:
 			matched++
-		case !pass[0]:
+		case !passes:
 			ruledOut++
 		}
 	}

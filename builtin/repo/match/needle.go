@@ -2,7 +2,6 @@ package match
 
 import (
 	"bytes"
-	"encoding/binary"
 	"math/bits"
 	"slices"
 	"strings"
@@ -13,7 +12,7 @@ import (
 // A needle finds the places where a literal may be. It can report too many.
 //
 // bytes.Index slows down badly when the first letter is common, and cannot
-// ignore case. This looks for the two rarest bytes at once, eight places at a
+// ignore case. This looks for the two rarest bytes at once, many places at a
 // time, and ignores case by masking the bits in which the cases differ.
 type needle struct {
 	want, loose []byte // text[i] fits if text[i]|loose[i] == want[i]
@@ -79,29 +78,21 @@ func (n *needle) blindIn(text []byte) bool {
 
 // index returns the first place in text where the needle fits, or len(text).
 func (n *needle) index(text []byte) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	places := len(text) - len(n.want) + 1
 	if places <= 0 {
 		return len(text)
 	}
 	a, b := text[n.rare[0]:][:places], text[n.rare[1]:][:places]
-	wantA, looseA := ones*uint64(n.want[n.rare[0]]), ones*uint64(n.loose[n.rare[0]])
-	wantB, looseB := ones*uint64(n.want[n.rare[1]]), ones*uint64(n.loose[n.rare[1]])
+	p := pair{n.want[n.rare[0]], n.loose[n.rare[0]], n.want[n.rare[1]], n.loose[n.rare[1]]}
 	at := 0
-	for ; at+16 <= places; at += 16 {
-		x, y := (*[16]byte)(a[at:]), (*[16]byte)(b[at:])
-		// A byte of these words is zero where both rare bytes fit.
-		low := (binary.LittleEndian.Uint64(x[:]) | looseA ^ wantA) | (binary.LittleEndian.Uint64(y[:]) | looseB ^ wantB)
-		high := (binary.LittleEndian.Uint64(x[8:]) | looseA ^ wantA) | (binary.LittleEndian.Uint64(y[8:]) | looseB ^ wantB)
-		low, high = (low-ones)&^low&highs, (high-ones)&^high&highs
-		if low|high == 0 {
-			continue
+	for ; at+pairStride <= places; at += pairStride {
+		skipped, hits := findPair(a[at:], b[at:], &p)
+		if at += skipped; hits == 0 {
+			break
 		}
-		for half, hits := range [2]uint64{low, high} {
-			for ; hits != 0; hits &= hits - 1 {
-				if i := at + 8*half + bits.TrailingZeros64(hits)/8; n.fits(text[i:]) {
-					return i
-				}
+		for ; hits != 0; hits &= hits - 1 {
+			if i := at + bits.TrailingZeros32(hits); n.fits(text[i:]) {
+				return i
 			}
 		}
 	}

@@ -6,97 +6,77 @@ import (
 	"contextd/builtin/repo/match"
 )
 
-// Batch is the most filters that Sift takes at once.
-const Batch = 256
+// Verdict has a bit for each slot of a bank, as it was when it was sifted.
+type Verdict []uint64
 
-// Sieve tests filters for one query. It is safe for concurrent use.
-type Sieve struct {
-	clauses [][]grams
-}
+// Passes reports whether the file behind a slot may hold a match.
+func (v Verdict) Passes(slot Slot) bool { return v[slot/64]>>(slot%64)&1 == 1 }
 
-// grams are the hashes that a file must all have to contain a literal.
-type grams []uint32
-
-// New returns the sieve for a query's clauses.
-func New(clauses []match.Clause) *Sieve {
-	s, table := &Sieve{}, newClasses()
+// Sift finds the filters whose file may have a line in which all clauses hold.
+func (b *Bank) Sift(clauses []match.Clause) Verdict {
+	verdict := make(Verdict, len(b.shelves))
+	for number := range b.shelves {
+		verdict[number] = b.shelves[number].used
+	}
+	var standing, scratch []contender
 	for _, clause := range clauses {
-		var choices []grams
-		for _, literal := range clause {
-			choices = append(choices, gramsOf(literal, table))
-		}
-		if !slices.ContainsFunc(choices, func(g grams) bool { return len(g) == 0 }) {
-			s.clauses = append(s.clauses, choices)
-		}
-	}
-	return s
-}
-
-// gramsOf puts the rarest kinds first, so that most files fail at once.
-func gramsOf(literal match.Literal, table *classes) grams {
-	var long, cased, short grams
-	w := window{breaks: ^uint64(0)}
-	for i, c := range foldWide(nil, []byte(literal.Text)) {
-		w = w.push(c, table)
-		if h, ok := w.long(); ok {
-			long = append(long, h)
-		}
-		if h, ok := w.cased(); ok && !literal.Fold {
-			cased = append(cased, h)
-		}
-		if h := w.short(); h&1 == 1 {
-			short = append(short, h, twin(h))
-		} else if i >= 2 {
-			short = append(short, h)
-		}
-	}
-	return slices.Concat(long, cased, short)
-}
-
-// Sift sets pass[i] to whether the file behind filters[i] may hold a match.
-//
-// Each probe misses the processor's cache. Trying one gram on a whole batch,
-// with no branch on the outcome, lets those misses overlap.
-func (s *Sieve) Sift(filters []Filter, pass *[Batch]bool) {
-	for i, f := range filters {
-		pass[i] = len(f) > 0
-	}
-	var space [2][Batch]uint8
-	for _, clause := range s.clauses {
-		standing := space[0][:0]
-		for i := range filters {
-			if pass[i] {
-				standing, pass[i] = append(standing, uint8(i)), false
+		standing = slices.Grow(standing[:0], len(verdict))
+		for number, lanes := range verdict {
+			if lanes != 0 {
+				standing = append(standing, contender{number, lanes})
 			}
 		}
+		clear(verdict)
 		for _, literal := range clause {
-			for _, i := range literal.survivors(filters, append(space[1][:0], standing...)) {
-				pass[i] = true
+			scratch = append(scratch[:0], standing...)
+			for _, c := range b.survivors(scratch, hashesOf(literal)) {
+				verdict[c.shelf] |= c.lanes
 			}
 		}
 	}
-	for i, f := range filters {
-		pass[i] = pass[i] || f == nil
-	}
+	verdict[0] = 1 << Unknown
+	return verdict
 }
 
-// survivors cuts standing down to the filters that have every gram.
-func (g grams) survivors(filters []Filter, standing []uint8) []uint8 {
-	var found [Batch]byte
-	for _, h := range g {
-		if len(standing) == 0 {
-			break
-		}
-		for k, i := range standing {
-			place := filters[i].place(h)
-			found[k] = filters[i][place/8] >> (place % 8) & 1
+type contender struct {
+	shelf int
+	lanes uint64
+}
+
+// survivors cuts standing down to the lanes that have every hash. Trying one
+// hash on all shelves, with no branch on the outcome, lets the cache misses overlap.
+func (b *Bank) survivors(standing []contender, hashes []uint32) []contender {
+	for _, h := range hashes {
+		for i := range standing {
+			s := &b.shelves[standing[i].shelf]
+			place := s.place(h)
+			standing[i].lanes &= s.Words[place/64] >> (place % 64)
 		}
 		n := 0
-		for k, i := range standing {
-			standing[n] = i
-			n += int(found[k])
+		for _, c := range standing {
+			standing[n] = c
+			n += oneIf(c.lanes != 0)
 		}
 		standing = standing[:n]
 	}
 	return standing
+}
+
+// hashesOf returns the bits that a file must all have to contain a literal.
+func hashesOf(literal match.Literal) []uint32 {
+	var rare, common []uint32
+	w := lineStart
+	for _, c := range foldWide(nil, []byte(literal.Text)) {
+		w = w.push(c)
+		if h, present := w.long(); present == 1 {
+			rare = appendTwins(append(rare, h), h)
+		}
+		if h, present := w.cased(); present == 1 && !literal.Fold {
+			rare = append(rare, h)
+		}
+		if h, present := w.short(); present == 1 {
+			common = appendTwins(append(common, h), h)
+		}
+	}
+	return append(rare, common...) // so that most files fail at once
 }

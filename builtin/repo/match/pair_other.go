@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package match
+
+func findPair(a, b []byte, p *pair) (at int, hits uint32) { return findPairByWords(a, b, p) }

@@ -1,0 +1,135 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"contextd/e2e/harness"
+	"contextd/proto"
+)
+
+// repoGit runs git in the project, away from the real user's settings.
+func repoGit(w *harness.World, args ...string) string {
+	w.T.Helper()
+	settings := []string{"-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "maintenance.auto=false"}
+	outcome := w.Finish(w.Command("git", append(settings, args...)...))
+	if outcome.Code != 0 {
+		w.T.Fatalf("git %q: %+v", args, outcome)
+	}
+	return outcome.Stdout
+}
+
+func repoServer(status proto.Status) proto.ServerStatus {
+	for _, server := range status.Servers {
+		if server.Name == proto.RepoServer && server.PID != 0 {
+			return server
+		}
+	}
+	return proto.ServerStatus{}
+}
+
+func repoAwaitIndex(w *harness.World, activity string) proto.ServerStatus {
+	w.T.Helper()
+	return repoServer(w.Await(activity, func(status proto.Status) bool { return repoServer(status).Activity == activity }))
+}
+
+func TestRepoToolsThroughTheTypeScriptSDK(t *testing.T) {
+	t.Parallel()
+	w := harness.New(t)
+	w.Write(filepath.Join(w.Project, "src", "shop.py"), "def total():\n    return 1\n")
+	w.Write(filepath.Join(w.Project, "docs", "guide.md"), "# Guide\nThe Total is in euros.\n")
+	repoGit(w, "init", "-q", "-b", "main")
+	repoGit(w, "add", "-A")
+	repoGit(w, "commit", "-qm", "Open the shop", "--date=2024-02-03T04:05:06+02:00")
+	w.Write(filepath.Join(w.Project, "src", "shop.py"), "def total():\n    return 2\n")
+	w.Write(filepath.Join(w.Project, "notes"), "")
+	if outcome := w.Try("status"); outcome.Code != 3 {
+		t.Fatalf("a daemon runs already: %+v", outcome)
+	}
+
+	calls := map[string]harness.Object{
+		"read_file": {"path": "src/shop.py", "start_line": 2}, "list_directory": {"path": "src"}, "search_files": {"pattern": "**/*.py"},
+		"grep_search": {"query": "total"}, "docs_search": {"query": "total"},
+		"git_log": {}, "git_diff": {}, "git_status": {}, "git_branches": {},
+	}
+	want := map[string]string{
+		"read_file":      "    return 2\n",
+		"list_directory": `[{"name":"shop.py","type":"file"}]`,
+		"search_files":   `["src/shop.py"]`,
+		"grep_search":    `[{"file":"src/shop.py","line_number":1,"content":"def total():","context_before":[],"context_after":["    return 2"]}]`,
+		"docs_search":    `[{"file":"docs/guide.md","line_number":2,"content":"The Total is in euros.","context_before":["# Guide"],"context_after":[]}]`,
+		"git_log": fmt.Sprintf(`[{"hash":"%s","author":"Test","date":"2024-02-03T04:05:06+02:00","message":"Open the shop"}]`,
+			strings.TrimSpace(repoGit(w, "rev-parse", "HEAD"))),
+		"git_diff":     repoGit(w, "diff"),
+		"git_status":   `{"branch":"main","modified":["src/shop.py"],"staged":[],"untracked":["notes"]}`,
+		"git_branches": `[{"name":"main","is_current":true}]`,
+	}
+	harness.NodeFile(t, "@modelcontextprotocol/sdk")
+	script := filepath.Join(harness.SourceDir(), "e2e", "testdata", "repo_client.mjs")
+	node := w.Command("node", script, harness.JSON(calls), "context-server", "--repo-root", w.Project)
+	node.Dir = w.UserHome
+	outcome := w.Finish(node)
+	var got struct {
+		Tools   []string
+		Results map[string]string
+	}
+	if err := json.Unmarshal([]byte(outcome.Stdout), &got); err != nil {
+		t.Fatalf("%v: %+v", err, outcome)
+	}
+	if slices.Sort(got.Tools); !slices.Equal(got.Tools, slices.Sorted(maps.Keys(want))) {
+		t.Errorf("the tools are %q", got.Tools)
+	}
+	for tool := range want {
+		if got.Results[tool] != want[tool] {
+			t.Errorf("%s\n got %s\nwant %s", tool, got.Results[tool], want[tool])
+		}
+	}
+}
+
+func TestRepoIndexShowsInStatusAndOutlivesTheDaemon(t *testing.T) {
+	t.Parallel()
+	w := harness.New(t)
+	w.Write(filepath.Join(w.Project, "a"), "apple\n")
+	w.Write(filepath.Join(w.Project, "b"), "berry\n")
+	c := w.Connect()
+	holders := func(word, want string) {
+		t.Helper()
+		if got := c.Text("grep_search", harness.Object{"query": word, "files_only": true}); got != want {
+			t.Errorf("%s is found in %s, want %s", word, got, want)
+		}
+	}
+	holders("berry", `["b"]`)
+	repoAwaitIndex(w, "index ready: 2 files")
+	harness.Contains(t, w.Run("status"), "index ready: 2 files")
+
+	c.Close()
+	w.Run("stop")
+	if saved := repoIndexFiles(w); len(saved) != 1 {
+		t.Fatalf("the cache holds %q", saved)
+	}
+	w.Write(filepath.Join(w.Project, "a"), "berry\n")
+	c = w.Connect()
+	holders("berry", `["a","b"]`)
+}
+
+func repoIndexFiles(w *harness.World) []string {
+	paths, err := filepath.Glob(filepath.Join(w.Home, "cache", "*", "index", "*.index"))
+	harness.Check(w.T, err)
+	return paths
+}
+
+func TestRepoSettingsReachTheServer(t *testing.T) {
+	t.Parallel()
+	w := harness.New(t)
+	w.Configure(harness.Object{"repo": harness.Object{"allow": []string{".env.test"}, "maxResultBytes": 2000}})
+	w.Write(filepath.Join(w.Project, ".env"), "private\n")
+	w.Write(filepath.Join(w.Project, ".env.test"), strings.Repeat("PORT=8080\n", 300))
+	c := w.Connect()
+	harness.Contains(t, c.Call("read_file", harness.Object{"path": ".env"}).Text(), "SecretFileError: ")
+	harness.Contains(t, c.Text("read_file", harness.Object{"path": ".env.test"}), `Next call: read_file {"path":".env.test","start_line":200}`)
+}
