@@ -16,6 +16,7 @@ import (
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 )
@@ -111,6 +112,12 @@ func run[T any](p *Page, what string, action chromedp.Action[T]) T {
 func (p *Page) Load(url string) {
 	p.t.Helper()
 	run(p, "loading "+url, chromedp.Steps(chromedp.Navigate("about:blank"), chromedp.Navigate(url)))
+}
+
+// Front brings the tab back before one that has covered it. A covered tab draws nothing.
+func (p *Page) Front() {
+	p.t.Helper()
+	Command(p, page.BringToFront, cdp.Empty{})
 }
 
 // Go changes the fragment, as a link within the page does.

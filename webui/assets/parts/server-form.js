@@ -26,6 +26,8 @@ class ServerForm {
   commandLine = '';
   cwd = '';
   url = '';
+  /** Other clients spell it serverUrl or httpUrl, and an entry keeps its own spelling. */
+  urlKey = 'url';
   scope = '';
   snippet = '';
   onlyHere = false;
@@ -42,7 +44,7 @@ class ServerForm {
   entry(stored = {}) {
     const common = { ...stored, scope: this.scope || undefined, lazy: this.lazy || undefined, merged: this.merged && undefined };
     return this.mode === 'url'
-      ? { ...common, url: this.url.trim(), headers: fromPairs(this.headers) }
+      ? { ...common, [this.urlKey]: this.url.trim(), headers: fromPairs(this.headers) }
       : { ...common, cwd: this.cwd.trim() || undefined, env: fromPairs(this.env) };
   }
 
@@ -110,8 +112,9 @@ export function addServer() {
 export async function editServer(name, owner) {
   const path = `/api/servers/${encodeURIComponent(name)}${queryString({ project: owner })}`;
   const { entry, command_line: commandLine = '', version } = await api('GET', path);
+  const urlKey = Object.keys(entry).find((key) => /url$/i.test(key)) ?? 'url';
   const form = Object.assign(new ServerForm(), {
-    name, commandLine, mode: entry.url ? 'url' : 'command', url: entry.url ?? '', cwd: entry.cwd ?? '', scope: entry.scope ?? '',
+    name, commandLine, urlKey, mode: entry[urlKey] ? 'url' : 'command', url: entry[urlKey] ?? '', cwd: entry.cwd ?? '', scope: entry.scope ?? '',
     lazy: entry.lazy === true, merged: entry.merged !== false, env: toPairs(entry.env), headers: toPairs(entry.headers),
   });
 

@@ -1,0 +1,59 @@
+package e2e
+
+import (
+	"path/filepath"
+	"testing"
+
+	"contextd/e2e/harness"
+)
+
+func TestDashboardMovesAClientIn(t *testing.T) {
+	t.Parallel()
+	w := harness.New(t)
+	const original = "{\n  // mine\n  \"mcpServers\": {\n    \"notes\": {\"command\": \"fake\"}\n  }\n}\n"
+	file := filepath.Join(w.UserHome, ".cursor", "mcp.json")
+	w.Write(file, original)
+	w.Write(filepath.Join(w.UserHome, ".gemini", "settings.json"), "{\n\n  oops")
+	d := openDashboard(w)
+	d.Click("nav a", "Clients")
+	d.See(".empty", "No client is connected")
+	d.See("[data-client=cursor]", "Not installed", "1 server")
+	d.See("[data-client=gemini]", "Unreadable")
+	d.See(".trouble", "settings.json", "line 3")
+
+	client := w.ConnectWith(harness.ClientOptions{Name: "editor"})
+	d.See("[aria-label='Connected clients'] tr", "editor", "project", "stdio")
+	d.audit()
+	client.Close()
+	d.See(".empty", "No client is connected")
+
+	d.press("Import from Cursor")
+	d.See("dialog", "New", "notes")
+	harness.Lacks(t, d.read(w.ConfigPath()), "notes")
+	d.Click("dialog .primary", "Import")
+	d.See("dialog", "Added", "notes")
+	d.Click("dialog button", "Done")
+	harness.Contains(t, d.read(w.ConfigPath()), `"notes"`)
+	dashboardEqual(t, "the client's file after an import", d.read(file), original)
+
+	d.press("Install in Cursor")
+	d.Click("dialog label", "Also run its 1 server")
+	d.Click("dialog .primary", "Install")
+	d.See("dialog", "Restart Cursor")
+	d.Click("dialog button", "Done")
+	d.See("[data-client=cursor]", "Installed", "1 moved")
+	harness.Contains(t, d.read(file), "// mine", `"contextd"`, `"--server"`)
+
+	d.press("Run checks")
+	d.See("dialog li", "OK", "notes")
+	d.See("dialog li", "Problem", "settings.json")
+	d.Click("dialog button", "Done")
+	d.press("HTTP address")
+	d.See("dialog pre", w.Status().Dashboard+"/mcp/")
+	d.Click("dialog button", "Close")
+
+	d.press("Uninstall from Cursor")
+	d.Click("dialog button", "Done")
+	d.See("[data-client=cursor]", "Not installed")
+	dashboardEqual(t, "the client's file after uninstall", d.read(file), original)
+}
