@@ -16,6 +16,9 @@ func (d *daemon) setUpTools() {
 		if err != nil {
 			return nil, err
 		}
+		if r.FormValue("refresh") != "" {
+			d.gateway.Relist(proto.View{Root: root})
+		}
 		return d.gateway.Tools(r.Context(), proto.View{Root: root}, nil), nil
 	})
 	d.handle("POST /api/switch", d.switchTool)

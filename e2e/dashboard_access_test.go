@@ -34,10 +34,10 @@ func TestDashboardRefusesStrangers(t *testing.T) {
 	link := dashboardLink(w)
 	base := w.Status().Dashboard
 	code, token, status := dashboardSignIn(t, link)
-	dashboardEqual(t, "a fresh code", status, http.StatusOK)
+	harness.Equal(t, "a fresh code", status, http.StatusOK)
 	_, second, status := dashboardSignIn(t, link)
-	dashboardEqual(t, "a reused code", status, http.StatusUnauthorized)
-	dashboardEqual(t, "the token for a reused code", second, "")
+	harness.Equal(t, "a reused code", status, http.StatusUnauthorized)
+	harness.Equal(t, "the token for a reused code", second, "")
 
 	for _, c := range []struct {
 		name, token, origin, host string
@@ -67,7 +67,7 @@ func TestDashboardRefusesStrangers(t *testing.T) {
 		reply, err := http.DefaultClient.Do(request)
 		harness.Check(t, err)
 		reply.Body.Close()
-		dashboardEqual(t, c.name+", on the API", reply.StatusCode, max(c.refusal, http.StatusOK))
+		harness.Equal(t, c.name+", on the API", reply.StatusCode, max(c.refusal, http.StatusOK))
 
 		if c.host != "" {
 			header.Set("Host", c.host)
@@ -80,7 +80,7 @@ func TestDashboardRefusesStrangers(t *testing.T) {
 		if conn != nil {
 			conn.Close()
 		}
-		dashboardEqual(t, c.name+", on the websocket", reply.StatusCode, max(c.refusal, http.StatusSwitchingProtocols))
+		harness.Equal(t, c.name+", on the websocket", reply.StatusCode, max(c.refusal, http.StatusSwitchingProtocols))
 	}
 
 	d := dashboard{w, browser.Open(t, base)}
@@ -93,7 +93,7 @@ func TestDashboardRefusesStrangers(t *testing.T) {
 	// A fresh link lets in the tab that opens it, and the one that was waiting.
 	tab := d.NewTab(dashboardLink(w))
 	tab.See("#connection", "Live")
-	dashboardEqual(t, "the address once the code is spent", browser.Eval[string](tab, "location.hash"), "#/servers")
+	harness.Equal(t, "the address once the code is spent", browser.Eval[string](tab, "location.hash"), "#/servers")
 	d.Front()
 	d.See("#connection", "Live")
 	d.Load(base + "/#/tools?q=grep")

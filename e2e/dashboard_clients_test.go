@@ -34,7 +34,7 @@ func TestDashboardMovesAClientIn(t *testing.T) {
 	d.See("dialog", "Added", "notes")
 	d.Click("dialog button", "Done")
 	harness.Contains(t, d.read(w.ConfigPath()), `"notes"`)
-	dashboardEqual(t, "the client's file after an import", d.read(file), original)
+	harness.Equal(t, "the client's file after an import", d.read(file), original)
 
 	d.press("Install in Cursor")
 	d.Click("dialog label", "Also run its 1 server")
@@ -55,5 +55,5 @@ func TestDashboardMovesAClientIn(t *testing.T) {
 	d.press("Uninstall from Cursor")
 	d.Click("dialog button", "Done")
 	d.See("[data-client=cursor]", "Not installed")
-	dashboardEqual(t, "the client's file after uninstall", d.read(file), original)
+	harness.Equal(t, "the client's file after uninstall", d.read(file), original)
 }

@@ -40,7 +40,7 @@ func TestDashboardStaysLiveWithoutAReload(t *testing.T) {
 	harness.Check(t, child.Kill())
 	harness.Eventually(t, "a new process", func() bool { return w.AwaitServer("memory", proto.Ready).PID != before })
 	d.See("[aria-label=Instances] tr", "Ready", fmt.Sprint(w.AwaitServer("memory", proto.Ready).PID))
-	dashboardEqual(t, "restarts", d.See("[aria-label=Instances] td:nth-child(6)"), "1")
+	harness.Equal(t, "restarts", d.See("[aria-label=Instances] td:nth-child(6)"), "1")
 
 	editor.Close()
 	agent.Close()
@@ -61,7 +61,7 @@ func TestDashboardStaysLiveWithoutAReload(t *testing.T) {
 	if browser.Eval[string](d.Page, "localStorage['contextd.token']") == token {
 		t.Error("the token outlived its daemon")
 	}
-	dashboardEqual(t, "the same page throughout", browser.Eval[bool](d.Page, "window.neverReloaded"), true)
+	harness.Equal(t, "the same page throughout", browser.Eval[bool](d.Page, "window.neverReloaded"), true)
 }
 
 func TestDashboardActivity(t *testing.T) {
@@ -114,8 +114,8 @@ func TestDashboardActivity(t *testing.T) {
 	d.press("Copy as command")
 	d.See(".toast", "Copied")
 	pasted := w.Finish(w.Command("sh", "-c", d.Clipboard()))
-	dashboardEqual(t, "the copied command's output, "+pasted.Stderr, strings.TrimSpace(pasted.Stdout), awkward)
+	harness.Equal(t, "the copied command's output, "+pasted.Stderr, strings.TrimSpace(pasted.Stdout), awkward)
 	d.Click("aside button", "Run again")
 	d.seeRun("ok", awkward)
-	dashboardEqual(t, "calls with the exact number", strings.Count(client.Text("fake__received", nil), "9007199254740993"), 3)
+	harness.Equal(t, "calls with the exact number", strings.Count(client.Text("fake__received", nil), "9007199254740993"), 3)
 }

@@ -59,7 +59,7 @@ func TestDashboardManagesServers(t *testing.T) {
 	d.Click("a.name", "mine")
 	d.See("[role=log]", "an earlier line")
 	w.Run("call", "mine__stderr", `{"text": "a live line"}`)
-	dashboardEqual(t, "copies of a line", strings.Count(d.See("[role=log]", "a live line"), "an earlier line"), 1)
+	harness.Equal(t, "copies of a line", strings.Count(d.See("[role=log]", "a live line"), "an earlier line"), 1)
 	d.audit()
 	d.Fill("[type=search]", "live")
 	d.Gone("[role=log]", "an earlier line")
@@ -67,7 +67,7 @@ func TestDashboardManagesServers(t *testing.T) {
 	d.press("Remove mine")
 	d.Press(kb.Escape)
 	d.Gone("dialog")
-	dashboardEqual(t, "the focus after a dialog", browser.Eval[string](d.Page, "document.activeElement.ariaLabel"), "Remove mine")
+	harness.Equal(t, "the focus after a dialog", browser.Eval[string](d.Page, "document.activeElement.ariaLabel"), "Remove mine")
 	d.Press(kb.Enter)
 	d.press("Remove mine for good")
 	d.See(".empty", "No servers of your own yet")
@@ -83,7 +83,7 @@ func TestDashboardManagesServers(t *testing.T) {
 	d.Click("dialog .primary")
 	d.See("dialog", "Added", "pasted", "broken")
 	d.Click("dialog button", "Done")
-	dashboardEqual(t, "the pasted server's answer", strings.TrimSpace(w.Run("call", "pasted__echo", `{"text": "hi"}`)), "hi")
+	harness.Equal(t, "the pasted server's answer", strings.TrimSpace(w.Run("call", "pasted__echo", `{"text": "hi"}`)), "hi")
 	d.See(".trouble.bad", "code 3", "step 1", "step 6")
 	d.Page.Await("document.title === '(1) Servers · contextd'")
 
@@ -171,7 +171,7 @@ func TestDashboardShowsRemotesProvidersAndApprovals(t *testing.T) {
 	harness.Check(t, err)
 	reply.Body.Close()
 	d.See("[aria-label=Providers] tr", "counter", "text", site.URL)
-	dashboardEqual(t, "the port", "http://127.0.0.1:"+d.See("[aria-label=Providers] td:nth-child(4)"), site.URL)
+	harness.Equal(t, "the port", "http://127.0.0.1:"+d.See("[aria-label=Providers] td:nth-child(4)"), site.URL)
 	d.Page.Await(`/^\d+s$/.test(document.querySelector('[aria-label=Providers] td:last-child').textContent)`)
 
 	for _, name := range []string{"wanted", "unwanted"} {

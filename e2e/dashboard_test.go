@@ -3,7 +3,6 @@ package e2e
 import (
 	"os"
 	"regexp"
-	"testing"
 
 	"contextd/e2e/browser"
 	"contextd/e2e/harness"
@@ -72,11 +71,4 @@ func (d dashboard) read(path string) string {
 	text, err := os.ReadFile(path)
 	harness.Check(d.T, err)
 	return string(text)
-}
-
-func dashboardEqual[T comparable](t testing.TB, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
 }

@@ -30,7 +30,7 @@ func TestDashboardSwitchesAndTriesARealServer(t *testing.T) {
 	d.audit()
 	d.press("Tool everything__get-sum")
 	d.See(".offer.off", "get-sum")
-	dashboardEqual(t, "a client is offered the tool", slices.Contains(client.Tools(), "everything__get-sum"), false)
+	harness.Equal(t, "a client is offered the tool", slices.Contains(client.Tools(), "everything__get-sum"), false)
 	if d.See(".context") == all {
 		t.Errorf("a tool is off, and the page still says %q", all)
 	}
@@ -39,7 +39,7 @@ func TestDashboardSwitchesAndTriesARealServer(t *testing.T) {
 	d.Fill("[type=search]", "")
 	d.press("Server repo")
 	d.See(".group-head", "repo", "switched off")
-	dashboardEqual(t, "a client is offered the repository", slices.Contains(client.Tools(), "read_file"), false)
+	harness.Equal(t, "a client is offered the repository", slices.Contains(client.Tools(), "read_file"), false)
 
 	d.Click("[aria-label='Try everything__get-sum']")
 	d.Fill("[name=a]", "two")
@@ -99,7 +99,7 @@ func TestDashboardShowsResultsForWhatTheyAre(t *testing.T) {
 
 	d.try("fake", "tool=hold", "text", "warming up", "count", "4")
 	d.seeRun("running", "1 of 4", "warming up")
-	dashboardEqual(t, "the bar", browser.Eval[float64](d.Page, "document.querySelector('.run progress').value"), 0.25)
+	harness.Equal(t, "the bar", browser.Eval[float64](d.Page, "document.querySelector('.run progress').value"), 0.25)
 	d.Click(".run button", "Cancel")
 	d.seeRun("cancelled")
 	harness.Eventually(t, "the server to hear of it", func() bool { return client.Text("fake__held", nil) == "0" })
@@ -112,7 +112,7 @@ func TestDashboardShowsResultsForWhatTheyAre(t *testing.T) {
 	stayedText := func(selector string) {
 		t.Helper()
 		d.See(selector, asText)
-		dashboardEqual(t, "images made of text", browser.Eval[int](d.Page, "document.querySelectorAll('main img').length"), 0)
+		harness.Equal(t, "images made of text", browser.Eval[int](d.Page, "document.querySelectorAll('main img').length"), 0)
 	}
 	d.try("fake", "tool=echo", "text", hostile)
 	stayedText(".result")
@@ -153,5 +153,5 @@ func TestDashboardShowsResultsForWhatTheyAre(t *testing.T) {
 	d.audit()
 	d.try("repo", "tool=grep_search", "query", "bread")
 	d.See(".matches .file", "menu.txt")
-	dashboardEqual(t, "the line that matched", d.See(".matches .hit"), "2bread")
+	harness.Equal(t, "the line that matched", d.See(".matches .hit"), "2bread")
 }

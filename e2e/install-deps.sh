@@ -47,3 +47,14 @@ cmp -s e2e/package-lock.json e2e/node_modules/.installed || {
 		lack 'the npm packages of e2e/package.json, and could not install them: run `npm ci` there to see why'
 	cp e2e/package-lock.json e2e/node_modules/.installed
 }
+
+# The workbench installs its libraries on first use. In tests it does so offline, from this cache.
+libraries=builtin/workbench/libraries
+cmp -s $libraries/package-lock.json .tools/npm/package-lock.json || {
+	mkdir -p .tools/npm/scratch
+	cp $libraries/package.json $libraries/package-lock.json .tools/npm/scratch
+	(cd .tools/npm/scratch && npm ci --cache .. --ignore-scripts --no-audit --no-fund --silent) ||
+		lack "the npm packages of $libraries/package.json, and could not fetch them"
+	mv .tools/npm/scratch/package-lock.json .tools/npm
+	rm -r .tools/npm/scratch
+}

@@ -229,5 +229,7 @@ func TestATakenRegistryPortIsReportedAndThenUsed(t *testing.T) {
 	w.Run("start")
 	harness.Contains(t, harness.JSON(w.Status().Warnings), "the tool registry is off")
 	taken.Close()
-	w.Await("the registry", func(s proto.Status) bool { return s.Registry == "http://"+taken.Addr().String() && len(s.Warnings) == 0 })
+	w.Await("the registry", func(s proto.Status) bool {
+		return s.Registry == "http://"+taken.Addr().String() && len(s.Warnings) == 0
+	})
 }

@@ -207,9 +207,11 @@ func TestARemoteServerThatIsDownSaysSoAndServesTheNextCallOnceUp(t *testing.T) {
 	client.Text("far__echo", nil)
 
 	harness.Check(t, host.Config.Close())
-	harness.Contains(t, w.AwaitServer("far", proto.Failed).LastError, host.URL, "refused")
+	client.Call("far__echo", nil) // It may meet a connection that has just been closed.
 	reply := client.Call("far__echo", nil)
-	harness.Contains(t, reply.Text(), "refused")
+	harness.Contains(t, reply.Text(), host.URL, "refused")
+	w.Try("restart", "far")
+	harness.Contains(t, w.AwaitServer("far", proto.Failed).LastError, host.URL, "refused")
 	harness.Lacks(t, reply.Text()+harness.JSON(w.Status())+w.Run("logs", "far"), "key-in")
 
 	listener, err := net.Listen("tcp", host.Listener.Addr().String())

@@ -75,7 +75,7 @@ func TestClientsDoNotShareAPlaywrightPage(t *testing.T) {
 	defer site.Close()
 	w := harness.New(t).Serve(harness.Object{"web": harness.Object{
 		"command": harness.NodeFile(t, ".bin/playwright-mcp"),
-		"args":    []string{"--headless", "--no-sandbox", "--executable-path", chromium},
+		"args":    []string{"--headless", "--isolated", "--no-sandbox", "--executable-path", chromium},
 	}})
 	a, b := w.Connect(), w.Connect()
 	a.Text("web__browser_navigate", harness.Object{"url": site.URL + "/apples"})

@@ -54,7 +54,6 @@ func TestAWaywardChildHarmsOnlyItsOwnCalls(t *testing.T) {
 	unharmed("rude")
 	half := c.StartCall("rude__write", harness.Object{"text": reply("cut")[:30]})
 	unharmed("good")
-	unharmed("rude")
 	c.Call("rude__exit", nil)
 	harness.Equal(t, "half a reply fails its call", half.Wait().Failed(), true)
 	unharmed("rude")

@@ -96,3 +96,18 @@ func (g *Gateway) Tools(ctx context.Context, view proto.View, env []string) []pr
 	}
 	return groups
 }
+
+// Relist has each running server of a view list everything again, for those
+// that change without saying so.
+func (g *Gateway) Relist(view proto.View) {
+	s := g.open(Client{View: view, Survey: true}, "", 0, make(replyStream))
+	defer s.close()
+	s.learnRoots(false)
+	s.table().each(func(m member) {
+		if u := m.server.Ready(); u != nil {
+			for l := range listCount {
+				u.refetch(l, false)
+			}
+		}
+	})
+}

@@ -93,8 +93,12 @@ func printServers(cmd *cobra.Command, servers []proto.ServerStatus) {
 	}
 	printTable(cmd.OutOrStdout(), rows)
 	for _, s := range servers {
-		if trouble := troubleOf(s); trouble != "" {
-			cmd.Printf("\n%s: %s\n", s.Name, indent(trouble, "  "))
+		name := s.Name
+		if s.Root != "" {
+			name += " in " + s.Root
+		}
+		if note := cmp.Or(troubleOf(s), s.Activity); note != "" {
+			cmd.Printf("\n%s: %s\n", name, indent(note, "  "))
 		}
 	}
 }

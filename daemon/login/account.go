@@ -85,7 +85,8 @@ func (a *Account) Token(ctx context.Context, rejected string) (string, error) {
 	due := !g.RefreshAt.IsZero() && time.Now().After(g.RefreshAt)
 	switch refused := g.AccessToken == rejected; {
 	case g.RefreshToken != "" && (due || refused):
-		if err := a.refresh(ctx); err != nil {
+		// A token that is only due may outlast an outage of the authorization server.
+		if err := a.refresh(ctx); err != nil && refused {
 			return "", err
 		}
 	case refused:

@@ -100,6 +100,10 @@ func (a *Account) authorize(ctx context.Context, server config.Server, back *red
 	}
 	defer challenge.Body.Close()
 	defer client.CloseIdleConnections()
+	// A server that also serves strangers may have metadata all the same, but the
+	// SDK looks for it only after a 401.
+	asked := challenge.StatusCode == http.StatusUnauthorized
+	challenge.StatusCode = http.StatusUnauthorized
 	a.mu.Lock()
 	lacking := a.lacking
 	a.mu.Unlock()
@@ -132,6 +136,9 @@ func (a *Account) authorize(ctx context.Context, server config.Server, back *red
 		return err
 	}
 	if err := handler.Authorize(ctx, &http.Request{URL: resource(ctx, server, challenge, client)}, challenge); err != nil {
+		if !asked && !back.opened.Load() {
+			return fmt.Errorf("%s did not ask for a login, and offers none: %w", server.Name, withoutBody(err))
+		}
 		return explain(cmp.Or(context.Cause(ctx), withoutBody(err)), server, back)
 	}
 	g.Resource = back.resource
@@ -181,9 +188,6 @@ func (a *Account) challenge(ctx context.Context, server config.Server) (*http.Re
 	if err != nil {
 		return nil, nil, err
 	}
-	// A server that also serves strangers has metadata all the same, but the SDK
-	// looks for it only after a 401.
-	resp.StatusCode = http.StatusUnauthorized
 	transport := a.transport.Clone()
 	if !internal.Load() {
 		// The SDK then does the dialling, and refuses private addresses: a public

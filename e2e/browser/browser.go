@@ -166,12 +166,18 @@ func (p *Page) Gone(selector string, texts ...string) {
 // Click waits until such an element is uncovered and not busy, and clicks its middle.
 func (p *Page) Click(selector string, texts ...string) {
 	p.t.Helper()
-	at := await[[2]float64](p, `((e) => {
+	p.ClickAt(selector, 0.5, 0.5, texts...)
+}
+
+// ClickAt clicks at fractions of an element's width and height.
+func (p *Page) ClickAt(selector string, across, down float64, texts ...string) {
+	p.t.Helper()
+	at := await[[2]float64](p, `((e, [across, down]) => {
 		if (!e || e.ariaDisabled === 'true') return null;
 		e.scrollIntoView({block: 'nearest'});
-		const box = e.getBoundingClientRect(), x = box.x + box.width / 2, y = box.y + box.height / 2;
+		const box = e.getBoundingClientRect(), x = box.x + box.width * across, y = box.y + box.height * down;
 		return e.contains(document.elementFromPoint(x, y)) && [x, y];
-	})(`+find(selector, texts...)+`)`)
+	})(`+find(selector, texts...)+", "+Quote([]float64{across, down})+")")
 	run(p, "clicking "+selector, chromedp.MouseClickXY(at[0], at[1]))
 	p.Settle()
 }
@@ -249,7 +255,7 @@ func (p *Page) Audit(axeFile string) {
 		Eval[bool](p, string(source)+";true")
 	}
 	// Only colours differ between the themes, so the second pass checks only those.
-	for _, pass := range [][2]string{{"dark", "runOnly: ['cat.color']"}, {"light", ""}} {
+	for _, pass := range [][2]string{{"dark", "runOnly: ['color-contrast', 'link-in-text-block']"}, {"light", ""}} {
 		p.Theme(pass[0])
 		violations := Eval[[]string](p, `axe.run({resultTypes: ['violations'], preload: false, `+pass[1]+`}).then(({violations}) => violations
 			.filter(({impact}) => impact === 'serious' || impact === 'critical')
@@ -262,6 +268,6 @@ func (p *Page) Audit(axeFile string) {
 
 // Quote writes a value as a JavaScript literal.
 func Quote(value any) string {
-	text, _ := json.Marshal(value) // Callers pass only strings and lists of them.
+	text, _ := json.Marshal(value) // Callers pass only strings, numbers and lists.
 	return string(text)
 }

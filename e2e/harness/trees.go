@@ -45,10 +45,13 @@ func Running(status proto.Status, name string) []proto.ServerStatus {
 	return slices.DeleteFunc(slices.Clone(status.Servers), func(s proto.ServerStatus) bool { return s.Name != name || s.PID == 0 })
 }
 
-// Alive reports whether a process exists and is no zombie.
+// Alive reports whether a process exists and is no zombie. Its files stay open
+// until its last thread has gone, which may be after its first.
 func Alive(pid int) bool {
-	states, err := (&process.Process{Pid: int32(pid)}).Status()
-	return err == nil && !slices.Contains(states, process.Zombie)
+	p := &process.Process{Pid: int32(pid)}
+	states, err := p.Status()
+	threads, _ := p.NumThreads()
+	return err == nil && (!slices.Contains(states, process.Zombie) || threads > 1)
 }
 
 // AwaitExit waits until a process has ended.

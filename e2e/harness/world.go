@@ -62,6 +62,13 @@ func New(t testing.TB) *World {
 	return w
 }
 
+// For returns the same world, reporting to a subtest.
+func (w *World) For(t testing.TB) *World {
+	same := *w
+	same.T = t
+	return &same
+}
+
 // Check ends the test on an error.
 func Check(t testing.TB, err error) {
 	t.Helper()

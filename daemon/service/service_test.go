@@ -1,0 +1,25 @@
+package service_test
+
+import (
+	"encoding/xml"
+	"slices"
+	"strings"
+	"testing"
+
+	"contextd/daemon/service"
+)
+
+func TestPathsStayTextInServiceFiles(t *testing.T) {
+	const program, home = `/opt/a "b" 100%/<c>&/contextd`, "/h\nExecStartPre=/bin/false"
+	unit := service.SystemdUnit(program, home)
+	if !strings.Contains(unit, `ExecStart="/opt/a \"b\" 100%%/<c>&/contextd" run`) || strings.Contains(unit, "\nExecStartPre") {
+		t.Errorf("got %s", unit)
+	}
+	var agent struct {
+		Arguments []string `xml:"dict>array>string"`
+		Home      string   `xml:"dict>dict>string"`
+	}
+	if err := xml.Unmarshal([]byte(service.LaunchdAgent(program, home)), &agent); err != nil || !slices.Equal(agent.Arguments, []string{program, "run", "--quiet"}) || agent.Home != home {
+		t.Errorf("got %q (%v)", agent, err)
+	}
+}
