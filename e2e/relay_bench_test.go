@@ -1,13 +1,10 @@
 package e2e
 
 import (
-	"bufio"
 	"bytes"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -19,70 +16,6 @@ import (
 
 	"contextd/e2e/harness"
 )
-
-// bareClient does the least that a client can, so that a ratio is not flattered
-// by work that every route shares.
-type bareClient struct {
-	b      *testing.B
-	in     io.Writer
-	out    *bufio.Reader
-	buffer []byte
-	lastID int
-}
-
-func newBareClient(b *testing.B, cmd *exec.Cmd) *bareClient {
-	in, err := cmd.StdinPipe()
-	harness.Check(b, err)
-	out, err := cmd.StdoutPipe()
-	harness.Check(b, err)
-	harness.Check(b, cmd.Start())
-	b.Cleanup(func() {
-		in.Close()
-		defer time.AfterFunc(5*time.Second, func() { _ = cmd.Process.Kill() }).Stop()
-		_ = cmd.Wait()
-	})
-	c := &bareClient{b: b, in: in, out: bufio.NewReaderSize(out, 64<<10)}
-	c.request("initialize", `{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}`)
-	fmt.Fprintln(in, `{"jsonrpc":"2.0","method":"notifications/initialized"}`)
-	c.request("tools/list", "{}")
-	return c
-}
-
-// request returns the length of the reply, which must be a success.
-func (c *bareClient) request(method, params string) int {
-	c.lastID++
-	c.buffer = append(append(fmt.Appendf(c.buffer[:0], `{"jsonrpc":"2.0","id":%d,"method":%q,"params":`, c.lastID, method), params...), "}\n"...)
-	_, err := c.in.Write(c.buffer)
-	for err == nil {
-		var part []byte
-		part, err = c.out.ReadSlice('\n')
-		head, length := string(part[:min(len(part), 200)]), len(part)
-		for ; err == bufio.ErrBufferFull; length += len(part) { //nolint:errorlint // bufio returns it bare
-			part, err = c.out.ReadSlice('\n')
-		}
-		switch {
-		case strings.Contains(head, `"error"`) || strings.Contains(head, `"isError":true`):
-			err = fmt.Errorf("the reply is %s", head)
-		case strings.Contains(head, `"result"`):
-			return length
-		}
-	}
-	c.b.Errorf("%s: %v", method, err)
-	return 0
-}
-
-func (c *bareClient) timeCall(params string, atLeast int) time.Duration {
-	start := time.Now()
-	if length := c.request("tools/call", params); length < atLeast {
-		c.b.Fatalf("a reply of %d bytes", length)
-	}
-	return time.Since(start)
-}
-
-func percentileMS(times []time.Duration, percent int) float64 {
-	slices.Sort(times)
-	return times[(len(times)-1)*percent/100].Seconds() * 1000
-}
 
 // BenchmarkRelay times server-everything's echo by each route, in interleaved
 // rounds. Node's speed differs from process to process, so each route has several.
@@ -186,18 +119,13 @@ func BenchmarkLargeResult(b *testing.B) {
 	w := harness.New(b).Serve(harness.Object{"large": harness.Fake(), "small": harness.Fake()})
 	shim := w.Command(harness.Program("context-server"))
 	large, small := newBareClient(b, shim), newBareClient(b, w.Command(harness.Program("context-server")))
-	residentMB := func(pid int) float64 {
-		memory, err := (&process.Process{Pid: int32(pid)}).MemoryInfo()
-		harness.Check(b, err)
-		return float64(memory.RSS) / 1e6
-	}
 	const echo = `{"name":"small__echo","arguments":{"text":"hello"}}`
 	var alone, beside, results []time.Duration
 	for range 5000 {
 		alone = append(alone, small.timeCall(echo, 0))
 	}
 	daemon := w.Status().PID
-	daemonBefore, shimBefore := residentMB(daemon), residentMB(shim.Process.Pid)
+	daemonBefore, shimBefore := residentMB(b, daemon), residentMB(b, shim.Process.Pid)
 
 	var done atomic.Bool
 	var group sync.WaitGroup
@@ -215,9 +143,9 @@ func BenchmarkLargeResult(b *testing.B) {
 
 	b.Logf("a 60 MB result takes %.0f ms", percentileMS(results, 50))
 	b.Logf("small calls: p99 %.2f ms alone; beside it p99 %.2f ms, slowest %.1f ms", percentileMS(alone, 99), percentileMS(beside, 99), percentileMS(beside, 100))
-	b.Logf("resident before and after: daemon %.1f and %.1f MB, shim %.1f and %.1f MB", daemonBefore, residentMB(daemon), shimBefore, residentMB(shim.Process.Pid))
+	b.Logf("resident before and after: daemon %.1f and %.1f MB, shim %.1f and %.1f MB", daemonBefore, residentMB(b, daemon), shimBefore, residentMB(b, shim.Process.Pid))
 	b.ReportMetric(percentileMS(beside, 100)/percentileMS(results, 50), "slowest-small/large")
-	b.ReportMetric(residentMB(daemon)/daemonBefore, "memory-after/before")
+	b.ReportMetric(residentMB(b, daemon)/daemonBefore, "memory-after/before")
 }
 
 // BenchmarkCompact weighs a list of 300 real tool definitions against the compact one.

@@ -24,10 +24,12 @@ type remoteSDK struct {
 	*mcp.Server
 	// waiting and cancelled hear from the tool "wait".
 	waiting, cancelled chan struct{}
+	// release, once closed, ends that tool.
+	release chan struct{}
 }
 
 func newRemoteSDK(revisions ...string) remoteSDK {
-	s := remoteSDK{waiting: make(chan struct{}, 1), cancelled: make(chan struct{}, 1)}
+	s := remoteSDK{waiting: make(chan struct{}, 1), cancelled: make(chan struct{}, 1), release: make(chan struct{})}
 	s.Server = mcp.NewServer(&mcp.Implementation{Name: "far", Version: "1"}, &mcp.ServerOptions{
 		SupportedProtocolVersions: revisions,
 		SubscribeHandler:          func(context.Context, *mcp.SubscribeRequest) error { return nil },
@@ -43,8 +45,11 @@ func newRemoteSDK(revisions ...string) remoteSDK {
 			_ = r.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Message: "under way"})
 		}
 		s.waiting <- struct{}{}
-		<-ctx.Done()
-		s.cancelled <- struct{}{}
+		select {
+		case <-ctx.Done():
+			s.cancelled <- struct{}{}
+		case <-s.release:
+		}
 		return nil, ctx.Err()
 	})
 	s.add("ask", func(_ context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
@@ -174,6 +179,7 @@ func TestARemoteServerIsFoundAgainAfterADeploy(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			first, second := newRemoteSDK(), newRemoteSDK()
+			defer close(first.release)
 			second.add("added", nil)
 			host := newRemoteHost(t, serve(first))
 			client := harness.New(t).Serve(harness.Object{"far": harness.Object{"url": host.URL}}).Connect()
@@ -269,5 +275,22 @@ func TestServerEverythingAnswersAlikeOnEachTransport(t *testing.T) {
 		if got := transcript(server); got != want {
 			t.Errorf("over %s: %.1000s\nover stdio: %.1000s", server, got, want)
 		}
+	}
+}
+
+func TestAnOldServerWithoutSessionsStaysInItsEra(t *testing.T) {
+	t.Parallel()
+	old := newRemoteSDK("2025-06-18").over(mcp.StreamableHTTPOptions{Stateless: true})
+	plain, touchy := newRemoteHost(t, old), newRemoteHost(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Mcp-Method") == "server/discover" {
+			http.Error(w, "unexpected", http.StatusInternalServerError)
+			return
+		}
+		old.ServeHTTP(w, r)
+	}))
+	w := harness.New(t).Serve(harness.Object{"plain": harness.Object{"url": plain.URL}, "touchy": harness.Object{"url": touchy.URL}})
+	for _, name := range []string{"plain", "touchy"} {
+		w.Run("call", name+"__echo")
+		harness.Equal(t, name, w.AwaitServer(name, proto.Ready).Revision, "2025-06-18")
 	}
 }

@@ -8,12 +8,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/shirou/gopsutil/v4/process"
 
 	"contextd/e2e/harness"
 )
@@ -94,9 +91,7 @@ func (s *searchBench) watchMemory(b *testing.B) {
 	if s.pid == 0 {
 		s.pid = repoServer(s.world.Status()).PID
 	}
-	memory, err := (&process.Process{Pid: int32(s.pid)}).MemoryInfo()
-	harness.Check(b, err)
-	s.peakMegabytes = max(s.peakMegabytes, float64(memory.RSS)/1e6)
+	s.peakMegabytes = max(s.peakMegabytes, residentMB(b, s.pid))
 }
 
 func (s *searchBench) indexMegabytes(b *testing.B) float64 {
@@ -180,9 +175,7 @@ func searchTime(job func()) time.Duration {
 	return time.Since(began)
 }
 
-func searchMedianMS(times []time.Duration) float64 {
-	return 1000 * slices.Sorted(slices.Values(times))[len(times)/2].Seconds()
-}
+func searchMedianMS(times []time.Duration) float64 { return percentileMS(times, 50) }
 
 func (r *searchRace) speedup() float64 { return searchMedianMS(r.theirs) / searchMedianMS(r.ours) }
 

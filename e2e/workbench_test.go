@@ -160,7 +160,7 @@ func workbenchExample(t *testing.T, b bench) {
 func workbenchSharedTab(t *testing.T, b bench) {
 	d := openDashboard(b.World)
 	d.Click("nav a", "Workbench")
-	d.press("Open Counter")
+	d.Click(".bench-entry", "Counter")
 	b.await("#add", "Clicks: 0")
 	harness.Contains(t, b.do("ui_accessibility_audit"), `"id":"image-alt"`, "#planted")
 

@@ -105,9 +105,7 @@ func (g *Gateway) Relist(view proto.View) {
 	s.learnRoots(false)
 	s.table().each(func(m member) {
 		if u := m.server.Ready(); u != nil {
-			for l := range listCount {
-				u.refetch(l, false)
-			}
+			u.refetchAll()
 		}
 	})
 }

@@ -42,6 +42,9 @@ func (u *Upstream) capabilities() []byte {
 	return all.Bytes()
 }
 
+// probeWait is how long a server that works in the old era has to offer the modern one.
+const probeWait = 5 * time.Second
+
 // handshake tries the old era first. The modern probe hangs or kills some old
 // servers, and a server of both eras that elicits in the old way can no longer
 // do so once it has agreed to the modern revision.
@@ -55,6 +58,13 @@ func (u *Upstream) handshake(ctx context.Context) error {
 		return fmt.Errorf("protocolVersion %q is none of %q", pinned, Revisions())
 	}
 	err := u.initialize(ctx, lastOldRevision)
+	if link, remote := u.link.(interface{ Sessionless() bool }); err == nil && remote && link.Sessionless() {
+		// Without a session the old era has no notifications, questions or
+		// cancellation, so here the modern one can only do better.
+		ctx, cancel := context.WithTimeout(ctx, probeWait)
+		defer cancel()
+		u.modern.Store(u.discover(ctx) == nil)
+	}
 	if !isRefusal(err) {
 		return err
 	}
@@ -118,7 +128,7 @@ func (u *Upstream) discover(ctx context.Context) error {
 		}
 	}
 	if changes != nil {
-		u.listen(changes)
+		u.listen(changes, u.refetchAll)
 	}
 	return nil
 }

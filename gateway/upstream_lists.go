@@ -47,9 +47,7 @@ func (u *Upstream) loadLists(ctx context.Context) error {
 	u.mu.Lock()
 	u.lists.live = true
 	u.mu.Unlock()
-	for l := range listCount {
-		u.refetch(l, false)
-	}
+	u.refetchAll()
 	if !u.awaitFresh(ctx, toolList) {
 		return fmt.Errorf("no answer to tools/list: %w", context.Cause(ctx))
 	}
@@ -65,6 +63,12 @@ func (u *Upstream) loadLists(ctx context.Context) error {
 		return err
 	}
 	return u.lists.errs[toolList]
+}
+
+func (u *Upstream) refetchAll() {
+	for l := range listCount {
+		u.refetch(l, false)
+	}
 }
 
 // refetch has a list read again. announced says that the server asked for it.

@@ -39,7 +39,7 @@ func (u *Upstream) subscribe(ctx context.Context, uri string, sub *subscription)
 		return wire.Errorf(wire.CodeMethodNotFound, "the server %q offers no subscriptions to resources", u.opts.Name)
 	}
 	if !shared {
-		stop := u.listen(object("resourceSubscriptions", []string{uri}))
+		stop := u.listen(object("resourceSubscriptions", []string{uri}), func() { u.onResourceUpdated(object("uri", uri)) })
 		u.mu.Lock()
 		w.stop = stop
 		left := u.watchers[uri] != w
@@ -75,23 +75,20 @@ func (u *Upstream) unsubscribe(uri string, sub *subscription) {
 
 // listen keeps a modern server's subscriptions/listen open until stop is
 // called. It returns when the server has acknowledged it, or is slow to.
-func (u *Upstream) listen(notifications wire.Object) (stop func()) {
+// missed is called for each later stream, once that will carry further changes.
+func (u *Upstream) listen(notifications wire.Object, missed func()) (stop func()) {
 	ctx, stop := context.WithCancel(u.ctx)
 	params := withMeta(object("notifications", notifications), modernMeta(nil, ownInfo(), u.capabilities()))
-	acknowledged := make(chan struct{}, 1)
+	tried := make(chan struct{}, 1)
 	go func() {
 		// A remote server's stream ends whenever a proxy tires of it.
-		for pause := time.Second; ; pause = min(2*pause, time.Minute) {
-			ended := make(chan struct{})
-			c := &call{method: "subscriptions/listen", params: params, acknowledged: acknowledged, done: func(wire.Message, error) { close(ended) }}
-			u.submit(c)
-			select {
-			case <-ctx.Done():
-				u.cancel(c, nil)
-				return
-			case <-ended:
-				signal(acknowledged)
-			}
+		for pause, first := time.Second, true; ; pause, first = min(2*pause, time.Minute), false {
+			u.listenOnce(ctx, params, func() {
+				if signal(tried); !first {
+					missed()
+				}
+			})
+			signal(tried)
 			select {
 			case <-ctx.Done():
 				return
@@ -100,11 +97,28 @@ func (u *Upstream) listen(notifications wire.Object) (stop func()) {
 		}
 	}()
 	select {
-	case <-acknowledged:
+	case <-tried:
 	case <-ctx.Done():
 	case <-time.After(sideListWait):
 	}
 	return stop
+}
+
+// listenOnce returns when the stream or ctx has ended.
+func (u *Upstream) listenOnce(ctx context.Context, params wire.Object, acknowledged func()) {
+	ended := make(chan struct{})
+	c := &call{method: "subscriptions/listen", params: params, acknowledged: make(chan struct{}, 1), done: func(wire.Message, error) { close(ended) }}
+	for u.submit(c); ; {
+		select {
+		case <-c.acknowledged:
+			acknowledged()
+		case <-ended:
+			return
+		case <-ctx.Done():
+			u.cancel(c, nil)
+			return
+		}
+	}
 }
 
 // signal leaves one token in a channel that has room for one.

@@ -206,7 +206,14 @@ func (p *Page) Choose(selector, label string) {
 // Press types keys at whatever has the focus. Package kb names the special ones.
 func (p *Page) Press(keys string) {
 	p.t.Helper()
-	run(p, "pressing "+keys, chromedp.KeyEvent(keys))
+	for _, key := range keys {
+		events := kb.Encode(key)
+		// A keyboard's text comes with its key, so that the page can prevent it.
+		down, up := *events[0], *events[len(events)-1]
+		down.Text = events[1].Text
+		Command(p, input.DispatchKeyEvent, down)
+		Command(p, input.DispatchKeyEvent, up)
+	}
 	p.Settle()
 }
 

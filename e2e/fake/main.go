@@ -16,6 +16,7 @@ var (
 	extraTools = flag.Int("tools", 0, "how many more tools to list")
 	pageSize   = flag.Int("page", 0, "the size of a page of tools; 0 for one page")
 	label      = flag.String("label", "fake", "what tells this server's answers from another's")
+	journal    = flag.String("journal", "", "a file to which echo adds each text before it answers")
 	definition = flag.String("definition", "", "one more tool definition, listed as it is")
 )
 

@@ -17,7 +17,12 @@ func text(text string) object { return object{"content": []object{{"type": "text
 
 // tools maps a name to its handler. One that returns nil sends no reply.
 var tools = map[string]func(*server, request) object{
-	"echo": func(_ *server, r request) object { return text(r.Arguments.Text) },
+	"echo": func(_ *server, r request) object {
+		if *journal != "" {
+			record(r.Arguments.Text)
+		}
+		return text(r.Arguments.Text)
+	},
 	// big answers with count bytes.
 	"big": func(s *server, r request) object {
 		s.write(`{"jsonrpc":"2.0","id":` + string(r.id) + `,"result":{"content":[{"type":"text","text":"` + strings.Repeat("x", r.Arguments.Count) + "\"}]}}\n")
@@ -117,6 +122,15 @@ var tools = map[string]func(*server, request) object{
 		s.announce("notifications/tools/list_changed", object{})
 		return text("grown")
 	},
+}
+
+func record(line string) {
+	file, err := os.OpenFile(*journal, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		panic(err)
+	}
+	defer file.Close()
+	fmt.Fprintln(file, line)
 }
 
 func (s *server) progress(r request, step int) {

@@ -191,18 +191,27 @@ func (c *Client) Start(method string, params Object) Pending {
 // Wait returns the reply. If none comes it fails the test, and returns an error.
 func (p Pending) Wait() Message {
 	p.client.t.Helper()
+	m, err := p.Reply()
+	if err != nil {
+		p.client.t.Error(err)
+		return Message{Error: &RPCError{Message: "no reply"}}
+	}
+	return m
+}
+
+// Reply returns the reply, or why none came.
+func (p Pending) Reply() (Message, error) {
 	select {
 	case m := <-p.reply:
-		return m
+		return m, nil
 	case <-p.client.exited:
 		if len(p.reply) > 0 {
-			return <-p.reply
+			return <-p.reply, nil
 		}
-		p.client.t.Errorf("the program exited owing reply %d: %s", p.ID, &p.client.stderr)
+		return Message{}, fmt.Errorf("the program exited owing reply %d: %s", p.ID, &p.client.stderr)
 	case <-time.After(Patience):
-		p.client.t.Errorf("no reply to request %d", p.ID)
+		return Message{}, fmt.Errorf("no reply to request %d", p.ID)
 	}
-	return Message{Error: &RPCError{Message: "no reply"}}
 }
 
 // Answered reports whether the reply has come, and Wait has not yet taken it.

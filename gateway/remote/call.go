@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptrace"
-	"slices"
 	"time"
 
 	"contextd/gateway"
@@ -77,7 +76,7 @@ func (l *link) ask(ctx context.Context, m wire.Message) (wire.Message, error) {
 // nothing else could succeed either.
 func (l *link) fail(m wire.Message, err error) {
 	r, refused := errors.AsType[*refusal](err)
-	asksIfAlive := slices.Contains([]string{"initialize", "server/discover", "ping"}, m.Method)
+	asksIfAlive := m.Method == "initialize" || m.Method == "ping" || m.Method == "server/discover" && l.current() == session{}
 	switch {
 	case refused && r.reply.Error != nil:
 		// The server may have refused before it read our id.

@@ -86,6 +86,8 @@ func (l *link) remember(m, reply wire.Message) {
 	case "initialize":
 		l.setUp.initialize = m
 		l.setUp.capabilities = wire.Get(reply.Result, "capabilities")
+	case "server/discover":
+		l.rememberDiscovery(m, reply)
 	case "logging/setLevel":
 		l.setUp.standing[m.Method] = m
 	case "resources/subscribe":

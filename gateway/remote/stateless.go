@@ -10,16 +10,26 @@ import (
 	"contextd/proto/wire"
 )
 
-// sessionFor returns the session in which to send a request. Where there was no
-// handshake, each request names the revision itself.
+// Sessionless reports a server that answered the handshake and kept nothing of it.
+func (l *link) Sessionless() bool { return !l.usesSSE() && l.current().id == "" }
+
+// sessionFor returns the session in which to send a request.
 func (l *link) sessionFor(m wire.Message) session {
-	revision := wire.String(wire.Get(m.Params, "_meta", mcp.MetaKeyProtocolVersion))
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if revision != "" && l.setUp.initialize.Raw == nil {
-		l.session = session{revision: revision, stateless: true}
+	if m.Method == "server/discover" {
+		return session{revision: wire.String(wire.Get(m.Params, "_meta", mcp.MetaKeyProtocolVersion)), stateless: true}
 	}
-	return l.session
+	return l.current()
+}
+
+// rememberDiscovery goes stateless if the server has the revision that was asked
+// for. The caller holds l.mu.
+func (l *link) rememberDiscovery(m, reply wire.Message) {
+	asked := l.sessionFor(m)
+	for _, revision := range wire.Elements(wire.Get(reply.Result, "supportedVersions")) {
+		if wire.String(revision) == asked.revision {
+			l.session = asked
+		}
+	}
 }
 
 // headers returns the MCP headers of the POST that carries m.

@@ -76,7 +76,7 @@ function entryButton(entry) {
       h('span', { class: 'row' }, h('strong', null, entry.name), entry.kind === 'html_app' ? badge('HTML app') : entry.group && badge(entry.group),
         view.tabs.some((tab) => tab.path === entry.path) && badge('Open', 'good')),
       h('span', { class: 'muted small about' }, entry.description ?? entry.path)),
-  ], `Open ${entry.name}${entry.group ? ` in ${entry.group}` : ''}`, open, { key: entry.path, class: 'bench-entry' });
+  ], `Open ${entry.name}${entry.group ? ` in ${entry.group}` : ''}`, open, { key: entry.path, class: 'bench-entry', 'aria-label': null });
 }
 
 /** @param {Tab} tab */

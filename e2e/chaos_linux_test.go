@@ -1,0 +1,224 @@
+package e2e
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/shirou/gopsutil/v4/process"
+
+	"contextd/e2e/harness"
+	"contextd/proto"
+)
+
+var chaosServers = []string{"shared", "project", "client", "tree"}
+
+// chaos is a world of clients that call while its processes are killed.
+type chaos struct {
+	*harness.World
+	random *rand.Rand
+	seats  []atomic.Pointer[chaosClient]
+	kills  map[string]int
+
+	mu        sync.Mutex
+	sent      int
+	succeeded []string
+	failed    int
+	orphaned  int
+}
+
+type chaosClient struct {
+	*harness.Client
+	killed atomic.Bool
+}
+
+// TestChaos runs its short form unless CONTEXTD_CHAOS is "full".
+func TestChaos(t *testing.T) {
+	t.Parallel()
+	clients, calls, kills, full := 8, 2400, 24, os.Getenv("CONTEXTD_CHAOS") == "full"
+	if full {
+		clients, calls, kills = 50, 100_000, 250
+	}
+	seed, err := strconv.ParseUint(cmp.Or(os.Getenv("CONTEXTD_CHAOS_SEED"), "1"), 10, 64)
+	harness.Check(t, err)
+	c := &chaos{World: harness.New(t), random: rand.New(rand.NewPCG(seed, 0)), seats: make([]atomic.Pointer[chaosClient], clients), kills: map[string]int{}}
+	journal := filepath.Join(c.Folder("journal"), "calls")
+	servers := harness.Object{"tree": harness.With(harness.Script(`setsid sleep 600 </dev/null >/dev/null 2>&1 & "$0" -journal `+journal), "scope", "shared")}
+	for _, scope := range chaosServers[:3] {
+		servers[scope] = harness.With(harness.Fake("-journal", journal), "scope", scope)
+	}
+	c.Serve(servers)
+	for seat := range clients {
+		c.seat(seat)
+	}
+	c.round(1500, func() {}) // It fills the history.
+	before := c.settle(nil)
+
+	began := c.sent
+	for kill := range kills {
+		// The last daemon lives through a third of the run, to show what it has kept.
+		c.round(calls/kills, c.chooseKill(kill < kills*2/3))
+		if t.Failed() {
+			return
+		}
+	}
+	made := c.sent - began
+	after := c.settle(&before)
+
+	for seat := range c.seats {
+		c.checkReplies(c.seats[seat].Load())
+		c.seats[seat].Load().Close()
+	}
+	c.Run("stop")
+	harness.Equal(t, "processes left", len(c.Processes()), 0)
+	ran := map[string]int{}
+	for _, call := range harness.Words(journal) {
+		if ran[call]++; ran[call] > 1 {
+			t.Errorf("%s ran twice", call)
+		}
+	}
+	if i := slices.IndexFunc(c.succeeded, func(call string) bool { return ran[call] == 0 }); i >= 0 {
+		t.Errorf("%s succeeded without running", c.succeeded[i])
+	}
+	if c.failed == 0 || c.failed > made/2 {
+		t.Errorf("%d of %d calls failed, so the kills prove little", c.failed, made)
+	}
+	if full && after.ResidentMB > 1.25*before.ResidentMB {
+		t.Error("the daemon has kept memory")
+	}
+	t.Logf("seed %d: %d clients made %d calls; killed %v", seed, clients, made, c.kills)
+	t.Logf("%d calls got an error, and %d lost their shim; none ran twice", c.failed, c.orphaned)
+	t.Logf("the daemon before: %+v; after: %+v", before, after)
+}
+
+func (c *chaos) seat(seat int) {
+	c.seats[seat].Store(&chaosClient{Client: c.ConnectWith(harness.ClientOptions{Dir: c.Folder(fmt.Sprint("project", seat%4))})})
+}
+
+// round has every client call at once, and does something part of the way through.
+func (c *chaos) round(calls int, midway func()) {
+	work, moment := make(chan string), c.random.IntN(calls/2)+calls/4
+	var callers sync.WaitGroup
+	defer callers.Wait()
+	defer close(work)
+	for seat := range 2 * len(c.seats) {
+		callers.Go(func() {
+			for server := range work {
+				c.call(c.seats[seat/2].Load(), server)
+			}
+		})
+	}
+	for i := range calls {
+		if work <- chaosServers[c.random.IntN(len(chaosServers))]; i == moment {
+			midway()
+		}
+	}
+}
+
+func (c *chaos) call(client *chaosClient, server string) bool {
+	c.mu.Lock()
+	c.sent++
+	text := fmt.Sprint("call-", c.sent)
+	c.mu.Unlock()
+	reply, err := client.StartCall(server+"__echo", harness.Object{"text": text}).Reply()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case err != nil && client.killed.Load():
+		c.orphaned++
+	case err != nil:
+		c.T.Errorf("%s to %s: %v", text, server, err)
+	case reply.Failed():
+		if c.failed++; !strings.Contains(reply.Text(), server) && !strings.Contains(reply.Text(), "daemon") || strings.Contains(reply.Text(), "ToolNotFound") {
+			c.T.Errorf("%s to %s failed for another reason than a death: %s", text, server, reply.Raw)
+		}
+	case reply.Text() != text:
+		c.T.Errorf("%s was answered with %s", text, reply.Raw)
+	default:
+		c.succeeded = append(c.succeeded, text)
+		return true
+	}
+	return false
+}
+
+// chooseKill finds its victim beforehand, so that the signal meets calls in flight.
+func (c *chaos) chooseKill(daemonToo bool) (kill func()) {
+	victim := []string{"server", "server", "server", "keeper", "shim", "shim", "daemon"}[c.random.IntN(7)]
+	if victim == "daemon" && !daemonToo {
+		victim = "server"
+	}
+	c.kills[victim]++
+	name, pick := chaosServers[c.random.IntN(len(chaosServers))], c.random.Int()
+	var pid int
+	switch victim {
+	case "daemon":
+		pid = c.Await("a daemon", func(proto.Status) bool { return true }).PID
+	case "shim":
+		return func() {
+			old := c.seats[pick%len(c.seats)].Load()
+			old.killed.Store(true)
+			harness.KillProcess(c.T, old.Cmd.Process.Pid)
+			c.checkReplies(old)
+			c.seat(pick % len(c.seats))
+		}
+	default:
+		// Only an instance with a client is sure to be there still when the signal is sent.
+		var serving []proto.ServerStatus
+		c.Await(name+" to serve", func(status proto.Status) bool {
+			serving = slices.DeleteFunc(harness.Running(status, name), func(s proto.ServerStatus) bool {
+				return len(s.Clients) == 0 || s.State != proto.Ready || !harness.Alive(s.PID)
+			})
+			return len(serving) > 0
+		})
+		if pid = serving[pick%len(serving)].PID; victim == "keeper" {
+			pid = harness.Parent(c.T, pid)
+		}
+	}
+	return func() { harness.KillProcess(c.T, pid) }
+}
+
+func (c *chaos) checkReplies(client *chaosClient) {
+	if stray := client.Unclaimed(`"id"`); len(stray) > 0 {
+		c.T.Errorf("replies to nothing that was open: %q", stray)
+	}
+}
+
+type chaosUsage struct {
+	Goroutines, Descriptors, Processes int
+	ResidentMB                         float64
+}
+
+// settle has every client reach every server, and returns what the daemon then
+// holds, once that is no more than the limit.
+func (c *chaos) settle(limit *chaosUsage) (usage chaosUsage) {
+	for seat := range c.seats {
+		for _, server := range chaosServers {
+			harness.Eventually(c.T, server+" to answer", func() bool { return c.call(c.seats[seat].Load(), server) })
+		}
+	}
+	defer func() {
+		if c.T.Failed() {
+			c.T.Logf("the daemon holds %+v, and held %+v", usage, limit)
+		}
+	}()
+	harness.Eventually(c.T, "the daemon to settle", func() bool {
+		status, err := c.API.Status(context.Background())
+		harness.Check(c.T, err)
+		daemon := &process.Process{Pid: int32(status.PID)}
+		descriptors, _ := daemon.NumFDs()
+		usage = chaosUsage{status.Goroutines, int(descriptors), len(c.Processes()), residentMB(c.T, status.PID)}
+		calm := !slices.ContainsFunc(status.Servers, func(s proto.ServerStatus) bool { return s.State != proto.Ready })
+		// The request for the status has a goroutine or two, and a descriptor, of its own.
+		return calm && (limit == nil || usage.Goroutines <= limit.Goroutines+2 && usage.Descriptors <= limit.Descriptors+1 && usage.Processes <= limit.Processes)
+	})
+	return usage
+}
