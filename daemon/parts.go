@@ -50,6 +50,7 @@ func (d *daemon) setUp(loginEnv []string) error {
 	d.setUpSupervisor(loginEnv)
 	d.setUpRegistry()
 	d.setUpWorkbench()
+	d.setUpWorkbenchFolder()
 	d.setUpBackends()
 	d.setUpApprovals()
 	d.setUpStatus()

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"contextd/proto"
+	"contextd/proto/wire"
 )
 
 const (
@@ -82,7 +83,7 @@ func (d *daemon) admit(ctx context.Context, conn *net.UnixConn, toAPI *handover)
 		return
 	}
 	_ = conn.SetReadDeadline(time.Now().Add(greetingTimeout)) // The read reports a closed connection.
-	in := bufio.NewReader(conn)
+	in := bufio.NewReader(wire.Quick(conn))
 	first, err := in.Peek(1)
 	switch {
 	case err != nil:

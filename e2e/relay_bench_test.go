@@ -52,23 +52,25 @@ func BenchmarkRelay(b *testing.B) {
 		name                         string
 		bytes, warm, rounds, inRound int
 	}{{"tiny", 5, 40, 60, 50}, {"1MB", 1e6, 3, 30, 3}} {
-		params := `{"name":"echo","arguments":{"message":"` + strings.Repeat("x", size.bytes) + `"}}`
-		times := map[string][]time.Duration{}
-		for round := range (size.warm + size.rounds) * copies {
-			for _, i := range random.Perm(len(names)) {
-				for range size.inRound {
-					if took := clients[names[i]][round%copies].timeCall(params, size.bytes); round >= size.warm*copies {
-						times[names[i]] = append(times[names[i]], took)
+		b.Run(size.name, func(b *testing.B) {
+			params := `{"name":"echo","arguments":{"message":"` + strings.Repeat("x", size.bytes) + `"}}`
+			times := map[string][]time.Duration{}
+			for round := range (size.warm + size.rounds) * copies {
+				for _, i := range random.Perm(len(names)) {
+					for range size.inRound {
+						if took := clients[names[i]][round%copies].timeCall(params, size.bytes); round >= size.warm*copies {
+							times[names[i]] = append(times[names[i]], took)
+						}
 					}
 				}
 			}
-		}
-		floor := percentileMS(times["floor"], 50)
-		for _, name := range names {
-			median := percentileMS(times[name], 50)
-			b.Logf("%-4s %-8s median %7.3f ms, p95 %7.3f ms, %.2f times the floor", size.name, name, median, percentileMS(times[name], 95), median/floor)
-		}
-		b.ReportMetric(percentileMS(times["contextd"], 50)/floor, size.name+"/floor")
+			floor := percentileMS(times["floor"], 50)
+			for _, name := range names {
+				median := percentileMS(times[name], 50)
+				b.Logf("%-8s median %7.3f ms, p95 %7.3f ms, %.2f times the floor", name, median, percentileMS(times[name], 95), median/floor)
+			}
+			b.ReportMetric(percentileMS(times["contextd"], 50)/floor, "contextd/floor")
+		})
 	}
 }
 

@@ -183,7 +183,7 @@ func workbenchChannels(t *testing.T, b bench) {
 	b.await("#answers", "venvs")
 	var element struct{ Text string }
 	b.Decode("ui_get_element", harness.Object{"selector": "#answers"}, &element)
-	harness.Contains(t, element.Text, `"name":"default"`, "pip==", "Channels/crash_server.py", "no-such-package; touch planted",
+	harness.Contains(t, element.Text, `"name":"default"`, "pip==", "Channels/crash_server.py", "Invalid requirement",
 		`has no channel \"open-the-doors\"`, `{"registry":200}`, `{"dashboard":"blocked"}`)
 	harness.Contains(t, b.do("ui_get_console"), "mounted 7")
 	harness.Contains(t, b.refuse("ui_click", "text", "Save"), "Save one", "Save all")
@@ -299,4 +299,31 @@ func TestAnAgentsNewServerWaitsForAPerson(t *testing.T) {
 	w.Run("approve", unwanted.Approval, "--deny")
 	harness.Equal(t, "arguments", harness.JSON(b.Process("wanted").Args), `["-label","a b"]`)
 	harness.Equal(t, "the other request", ask("unwanted").State, proto.Denied)
+}
+
+func TestAContextUIFoldersToolSettingsAreImportedOnce(t *testing.T) {
+	t.Parallel()
+	w := harness.New(t)
+	settings := filepath.Join(w.Folder("ContextUI"), ".tool-settings.json")
+	w.Configure(harness.Object{"workbench": harness.Object{"dir": filepath.Dir(settings)}, "mcpServers": harness.Object{"fake": harness.Fake()}})
+	w.Write(settings, `{"tools": {"fake:echo": false}}`)
+	w.Run("start")
+	w.Await("a warning", func(s proto.Status) bool {
+		return strings.Contains(fmt.Sprint(s.Warnings), settings+" was not imported")
+	})
+	w.Run("stop")
+
+	w.Write(settings, "\ufeff{\"disabledTools\": [\"fake:echo\"],\r\n\"disabledNamespaces\": [\"repo\"]}")
+	client := w.Connect()
+	harness.Eventually(t, "the import", func() bool { return !slices.Contains(client.Tools(), "fake__echo") })
+	harness.Lacks(t, harness.JSON(client.Tools()), "read_file")
+	w.Run("enable", "fake__echo")
+	w.Run("stop")
+	// The bridge starts after any import.
+	w.Run("enable", "workbench")
+	harness.Eventually(t, "the bridge", func() bool {
+		_, err := os.Stat(filepath.Join(filepath.Dir(settings), ".mcp-bridge"))
+		return err == nil
+	})
+	client.Text("fake__echo", nil)
 }

@@ -36,7 +36,7 @@ type pipeLink struct {
 
 // NewPipeLink returns the Link of a server on stdio. Closing it closes both pipes.
 func NewPipeLink(stdout io.ReadCloser, stdin io.WriteCloser) Link {
-	return &pipeLink{stdout: stdout, stdin: stdin, lines: wire.NewReader(stdout), out: newOutbox(stdin, nil)}
+	return &pipeLink{stdout: stdout, stdin: stdin, lines: wire.NewReader(wire.QuickReader(stdout)), out: newOutbox(stdin, nil)}
 }
 
 func (l *pipeLink) Send(parts ...[]byte) error { return l.out.send(parts) }

@@ -7,6 +7,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"contextd/proto/wire"
 )
 
 func nonBlockingWriter(w io.Writer) func([]byte) int {
@@ -26,7 +28,7 @@ func nonBlockingWriter(w io.Writer) func([]byte) int {
 	return func(b []byte) (n int) {
 		// An error writes nothing, and is met again by the blocking write.
 		_ = raw.Write(func(fd uintptr) bool {
-			n, _ = unix.Write(int(fd), b)
+			n, _ = wire.WriteNow(fd, b)
 			return true
 		})
 		return max(n, 0)

@@ -3,7 +3,6 @@ package proto
 import (
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -36,7 +35,7 @@ func FindProgram(name string) (string, error) {
 }
 
 // Connect dials the daemon, first starting one if none runs.
-func (e Endpoint) Connect() (*net.UnixConn, error) {
+func (e Endpoint) Connect() (Conn, error) {
 	conn, err := e.Dial()
 	if !errors.Is(err, ErrNoDaemon) {
 		return conn, err

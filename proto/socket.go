@@ -4,10 +4,12 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
-	"net"
 	"os"
 	"path/filepath"
+	"syscall"
+	"time"
 )
 
 // HomeVariable names the folder that, when set, holds all of contextd's files.
@@ -63,9 +65,19 @@ func EndpointFor(home string) (Endpoint, error) {
 // Lock is the file that a daemon holds locked for life.
 func (e Endpoint) Lock() string { return filepath.Join(e.Dir, "contextd.lock") }
 
+// Conn is a connection to the daemon.
+type Conn interface {
+	io.ReadWriteCloser
+	syscall.Conn
+	CloseWrite() error
+	SetDeadline(time.Time) error
+	SetReadDeadline(time.Time) error
+	SetWriteDeadline(time.Time) error
+}
+
 // Dial connects to the running daemon, and checks that it is the user's own.
-func (e Endpoint) Dial() (*net.UnixConn, error) {
-	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: e.Socket, Net: "unix"})
+func (e Endpoint) Dial() (Conn, error) {
+	conn, err := dial(e.Socket)
 	if errors.Is(err, fs.ErrNotExist) || nobodyListens(err) {
 		return nil, ErrNoDaemon
 	}

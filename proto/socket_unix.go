@@ -3,9 +3,9 @@
 package proto
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"syscall"
 )
@@ -30,12 +30,42 @@ func makePrivate(dir string) error {
 	return nil
 }
 
+// dial does without package net, which would link the C library into every
+// shim and make it a third larger in memory.
+func dial(path string) (Conn, error) {
+	syscall.ForkLock.RLock()
+	fd, err := syscall.Socket(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	if err == nil {
+		syscall.CloseOnExec(fd)
+	}
+	syscall.ForkLock.RUnlock()
+	if err != nil {
+		return nil, os.NewSyscallError("socket", err)
+	}
+	if err := cmp.Or(syscall.Connect(fd, &syscall.SockaddrUnix{Name: path}), syscall.SetNonblock(fd, true)); err != nil {
+		syscall.Close(fd)
+		return nil, &os.PathError{Op: "connect", Path: path, Err: err}
+	}
+	return socket{os.NewFile(uintptr(fd), path)}, nil
+}
+
+type socket struct{ *os.File }
+
+func (s socket) CloseWrite() error {
+	raw, err := s.SyscallConn()
+	if err != nil {
+		return err
+	}
+	// A socket that cannot be shut down has no peer left to tell.
+	return raw.Control(func(fd uintptr) { _ = syscall.Shutdown(int(fd), syscall.SHUT_WR) })
+}
+
 func nobodyListens(err error) bool {
 	return errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, syscall.ENOTSOCK)
 }
 
 // CheckPeer fails unless the other end of conn runs as this user.
-func CheckPeer(conn *net.UnixConn) error {
+func CheckPeer(conn syscall.Conn) error {
 	raw, err := conn.SyscallConn()
 	if err != nil {
 		return err

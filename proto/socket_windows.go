@@ -43,6 +43,10 @@ func makePrivate(dir string) error {
 		windows.DACL_SECURITY_INFORMATION|windows.PROTECTED_DACL_SECURITY_INFORMATION, nil, nil, list, nil)
 }
 
+func dial(path string) (Conn, error) {
+	return net.DialUnix("unix", nil, &net.UnixAddr{Name: path, Net: "unix"})
+}
+
 func nobodyListens(err error) bool {
 	return errors.Is(err, windows.WSAECONNREFUSED) || errors.Is(err, windows.WSAENETDOWN)
 }
@@ -51,7 +55,7 @@ func nobodyListens(err error) bool {
 const getPeerPID = 0x58000100
 
 // CheckPeer fails unless the other end of conn runs as this user.
-func CheckPeer(conn *net.UnixConn) error {
+func CheckPeer(conn syscall.Conn) error {
 	raw, err := conn.SyscallConn()
 	if err != nil {
 		return err

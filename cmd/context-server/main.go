@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"strings"
 
 	"contextd/proto"
@@ -42,6 +44,10 @@ func main() {
 		fmt.Fprintln(os.Stderr, "context-server:", err)
 		os.Exit(1)
 	}
+	// The shim does one thing at a time and keeps next to nothing, so more
+	// threads would only wake each other, and the usual heap would hold garbage.
+	runtime.GOMAXPROCS(1)
+	debug.SetGCPercent(10)
 	relay(endpoint, proto.Hello{View: view, PID: os.Getpid(), Env: os.Environ()})
 }
 

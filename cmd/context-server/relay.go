@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"sync"
 	"time"
@@ -39,15 +38,17 @@ type shim struct {
 
 // link is one connection to one daemon.
 type link struct {
-	conn *net.UnixConn
+	conn proto.Conn
+	out  *bufio.Writer
 	// lost is closed when the requests that it owed have been failed.
 	lost chan struct{}
 }
 
 func relay(endpoint proto.Endpoint, hello proto.Hello) {
-	s := &shim{endpoint: endpoint, hello: hello, finished: make(chan struct{}), stdout: bufio.NewWriter(os.Stdout), conversation: newConversation()}
+	stdin, stdout := standardStreams()
+	s := &shim{endpoint: endpoint, hello: hello, finished: make(chan struct{}), stdout: bufio.NewWriter(stdout), conversation: newConversation()}
 	s.finish = sync.OnceFunc(func() { close(s.finished) })
-	go s.readClient(os.Stdin)
+	go s.readClient(stdin)
 	<-s.finished
 	s.printMu.Lock() // never exit in the middle of a line
 }
@@ -76,7 +77,7 @@ func (s *shim) readClient(stdin io.Reader) {
 	s.inputEnded = true
 	s.mu.Unlock()
 	s.windDown()
-	if awaitHangUp(os.Stdout) {
+	if awaitHangUp() {
 		s.finish()
 	}
 }
@@ -147,20 +148,21 @@ func (s *shim) note(messages []message) {
 
 // connect makes a link, and repeats to it what the last daemon had been told.
 // The caller holds sendMu.
-func (s *shim) connect(dial func() (*net.UnixConn, error)) error {
+func (s *shim) connect(dial func() (proto.Conn, error)) error {
 	conn, err := dial()
 	if err != nil {
 		return err
 	}
 	const greetingTimeout = 30 * time.Second
 	_ = conn.SetDeadline(time.Now().Add(greetingTimeout))
-	in := bufio.NewReader(conn)
+	quick := wire.Quick(conn)
+	in := bufio.NewReader(quick)
 	if err := proto.Greet(conn, in, s.hello); err != nil {
 		conn.Close()
 		return err
 	}
 	_ = conn.SetDeadline(time.Time{})
-	s.link = &link{conn: conn, lost: make(chan struct{})}
+	s.link = &link{conn: conn, out: bufio.NewWriter(quick), lost: make(chan struct{})}
 	s.mu.Lock()
 	replay := s.replay()
 	s.mu.Unlock()
@@ -172,7 +174,7 @@ func (s *shim) connect(dial func() (*net.UnixConn, error)) error {
 }
 
 func (l *link) write(line []byte) {
-	if _, err := (&net.Buffers{line, []byte("\n")}).WriteTo(l.conn); err != nil {
+	if writeLine(l.out, line) != nil {
 		_ = l.conn.CloseWrite() // a daemon that still lives then hangs up too
 	}
 }
@@ -247,9 +249,13 @@ func (s *shim) rejoin(lost *link) {
 func (s *shim) print(line []byte) {
 	s.printMu.Lock()
 	defer s.printMu.Unlock()
-	_, _ = s.stdout.Write(line) // Flush reports the error
-	_ = s.stdout.WriteByte('\n')
-	if s.stdout.Flush() != nil {
+	if writeLine(s.stdout, line) != nil {
 		s.finish()
 	}
+}
+
+func writeLine(w *bufio.Writer, line []byte) error {
+	_, _ = w.Write(line) // Flush reports the error
+	_ = w.WriteByte('\n')
+	return w.Flush()
 }

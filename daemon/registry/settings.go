@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"contextd/daemon/jsonc"
 	"contextd/proto"
 )
 
@@ -34,19 +35,25 @@ func (a *API) settings(*http.Request, []byte) (object, error) {
 	return object{"disabledTools": tools, "disabledNamespaces": slices.Compact(namespaces)}, nil
 }
 
-// putSettings replaces each list that the body has.
-func (a *API) putSettings(r *http.Request, body []byte) (object, error) {
-	var in struct {
-		Tools      []string `json:"disabledTools"`
-		Namespaces []string `json:"disabledNamespaces"`
-	}
-	if err := decode(body, "", &in); err != nil {
+// disabledLists is the settings as ContextUI sends and stores them.
+type disabledLists struct {
+	Tools      []string `json:"disabledTools"`
+	Namespaces []string `json:"disabledNamespaces"`
+}
+
+// ParseSettings returns what the text of a .tool-settings.json switches off.
+func ParseSettings(text []byte) ([]proto.Switch, error) {
+	doc, err := jsonc.Parse(text)
+	if err != nil {
 		return nil, err
 	}
-	if in.Tools == nil && in.Namespaces == nil {
-		return nil, invalid("the body", "needs disabledTools or disabledNamespaces")
-	}
-	wanted, err := parseSettings(in.Tools, in.Namespaces)
+	return new(disabledLists).parse(doc.Get().JSON())
+}
+
+// putSettings replaces each list that the body has.
+func (a *API) putSettings(r *http.Request, body []byte) (object, error) {
+	var in disabledLists
+	wanted, err := in.parse(body)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +84,14 @@ func (a *API) putSettings(r *http.Request, body []byte) (object, error) {
 	return a.settings(r, nil)
 }
 
-func parseSettings(tools, namespaces []string) ([]proto.Switch, error) {
+func (in *disabledLists) parse(body []byte) ([]proto.Switch, error) {
+	if err := decode(body, "", in); err != nil {
+		return nil, err
+	}
+	tools, namespaces := in.Tools, in.Namespaces
+	if tools == nil && namespaces == nil {
+		return nil, invalid("the JSON", "needs disabledTools or disabledNamespaces")
+	}
 	if len(tools) > maxSettings || len(namespaces) > maxSettings {
 		return nil, invalid("the body", "may have up to %d entries in each list", maxSettings)
 	}

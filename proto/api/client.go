@@ -37,10 +37,16 @@ func New(endpoint proto.Endpoint) *Client {
 			if err != nil {
 				return nil, err
 			}
-			return conn, nil
+			return netConn{conn}, nil
 		},
 	}}}
 }
+
+// netConn adds the addresses that net/http wants, and has no use for.
+type netConn struct{ proto.Conn }
+
+func (netConn) LocalAddr() net.Addr  { return &net.UnixAddr{Net: "unix"} }
+func (netConn) RemoteAddr() net.Addr { return &net.UnixAddr{Net: "unix"} }
 
 // Do sends in as JSON and decodes the reply into out. Either may be nil.
 func (c *Client) Do(ctx context.Context, method, path string, in, out any) error {

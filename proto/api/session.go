@@ -2,10 +2,10 @@ package api
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
-	"net"
 	"os"
 	"strconv"
 	"sync"
@@ -20,7 +20,7 @@ var ErrSessionEnded = errors.New("the daemon stopped before it answered")
 // keeps payloads as bytes, because decoding would round large integers. It
 // serves one request at a time.
 type Session struct {
-	conn     net.Conn
+	conn     proto.Conn
 	options  SessionOptions
 	incoming chan message
 	closed   chan struct{}
@@ -180,13 +180,16 @@ func (s *Session) serve(m message) error {
 
 func (s *Session) send(m object) error {
 	m["jsonrpc"] = "2.0"
-	encoder := json.NewEncoder(s.conn)
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(m)
-	if errors.As(err, new(*net.OpError)) {
+	if err := encoder.Encode(m); err != nil {
+		return err
+	}
+	if _, err := line.WriteTo(s.conn); err != nil {
 		return ErrSessionEnded
 	}
-	return err
+	return nil
 }
 
 func (s *Session) read(decoder *json.Decoder) {
