@@ -8,7 +8,7 @@ BENCH ?= .
 .PHONY: build run test test-deps check bench chaos dist
 
 build:
-	go build -o bin/ ./cmd/...
+	CGO_ENABLED=0 go build -o bin/ ./cmd/...
 
 run: build
 	bin/contextd ui
@@ -32,5 +32,6 @@ bench: test-deps
 chaos:
 	CONTEXTD_CHAOS=full go test ./e2e -run '^TestChaos$$' -count=1 -v -timeout 30m
 
+# TARGETS, such as linux/arm64, picks among the systems.
 dist:
-	go run ./packaging
+	go run ./packaging $(TARGETS)

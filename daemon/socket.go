@@ -83,7 +83,7 @@ func (d *daemon) admit(ctx context.Context, conn *net.UnixConn, toAPI *handover)
 		return
 	}
 	_ = conn.SetReadDeadline(time.Now().Add(greetingTimeout)) // The read reports a closed connection.
-	in := bufio.NewReader(wire.Quick(conn))
+	in := bufio.NewReader(wire.QuickReader(conn))
 	first, err := in.Peek(1)
 	switch {
 	case err != nil:

@@ -27,8 +27,8 @@ func cpuTime(b *testing.B, pid int) (total time.Duration) {
 	return total
 }
 
-// BenchmarkFootprint weighs contextd with three warm servers and two idle
-// clients, and times a new client against a server launched directly.
+// BenchmarkFootprint weighs contextd with three warm servers and two clients
+// that have fallen idle after 5,000 calls, and times a new client against a server launched directly.
 func BenchmarkFootprint(b *testing.B) {
 	everything := harness.NodeServer(b, "everything")
 	w := harness.New(b).Serve(harness.Object{"everything": everything, "memory": harness.NodeServer(b, "memory")})
@@ -37,6 +37,9 @@ func BenchmarkFootprint(b *testing.B) {
 		client.Text("everything__echo", harness.Object{"message": "hello"})
 		client.Text("memory__read_graph", nil)
 		client.Text("list_directory", harness.Object{"path": "."})
+	}
+	for range 5000 {
+		shim.Text("everything__echo", harness.Object{"message": "hello"})
 	}
 	daemon, keeper := w.Status().PID, harness.Parent(b, w.AwaitServer("memory", proto.Ready).PID)
 	const idle = 30 * time.Second

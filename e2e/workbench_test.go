@@ -278,6 +278,9 @@ func TestTheWorkbenchCostsNothingWhileOffAndNamesWhatIsMissing(t *testing.T) {
 	harness.Contains(t, b.refuse("launch_workflow", "path", "examples/Palette"), "npm was not found", "install Node.js")
 	harness.Contains(t, b.refuse("python_start_server", "venvName", "default", "scriptPath", "workflows/examples/Palette/palette_server.py", "port", freePort(t), "serverName", "p"),
 		"Python", "apt install")
+	pid := w.AwaitServer(proto.WorkbenchServer, proto.Ready).PID
+	b.Close()
+	harness.AwaitExit(t, pid)
 }
 
 func TestAnAgentsNewServerWaitsForAPerson(t *testing.T) {

@@ -51,7 +51,7 @@ type outbox struct {
 }
 
 func newOutbox(w io.Writer, stalled func()) *outbox {
-	return &outbox{w: w, tryWrite: nonBlockingWriter(w), stalled: stalled}
+	return &outbox{w: w, tryWrite: wire.TryWriter(w), stalled: stalled}
 }
 
 func (o *outbox) send(message wire.Pieces) error {

@@ -1,9 +1,9 @@
 package proto
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
+	"hash/fnv"
 	"io"
 	"io/fs"
 	"os"
@@ -55,8 +55,9 @@ func EndpointFor(home string) (Endpoint, error) {
 	}
 	e.Socket = filepath.Join(dir, "contextd.sock")
 	if len(e.Socket) > maxSocketPath {
-		sum := sha256.Sum256([]byte(dir))
-		e.Socket = filepath.Join(userRunDir(), fmt.Sprintf("%x.sock", sum[:10]))
+		sum := fnv.New64a()
+		sum.Write([]byte(dir))
+		e.Socket = filepath.Join(userRunDir(), fmt.Sprintf("%x.sock", sum.Sum64()))
 		return e, makePrivate(userRunDir())
 	}
 	return e, nil

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime"
 	"runtime/debug"
 	"strings"
 
@@ -44,9 +43,7 @@ func main() {
 		fmt.Fprintln(os.Stderr, "context-server:", err)
 		os.Exit(1)
 	}
-	// The shim does one thing at a time and keeps next to nothing, so more
-	// threads would only wake each other, and the usual heap would hold garbage.
-	runtime.GOMAXPROCS(1)
+	// The shim keeps next to nothing, and Go's usual heap would be 4 MB of garbage.
 	debug.SetGCPercent(10)
 	relay(endpoint, proto.Hello{View: view, PID: os.Getpid(), Env: os.Environ()})
 }

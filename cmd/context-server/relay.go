@@ -30,7 +30,7 @@ type shim struct {
 	link   *link
 
 	printMu sync.Mutex
-	stdout  *bufio.Writer
+	stdout  *lineWriter
 
 	mu sync.Mutex
 	conversation
@@ -39,16 +39,16 @@ type shim struct {
 // link is one connection to one daemon.
 type link struct {
 	conn proto.Conn
-	out  *bufio.Writer
+	out  *lineWriter
 	// lost is closed when the requests that it owed have been failed.
 	lost chan struct{}
 }
 
 func relay(endpoint proto.Endpoint, hello proto.Hello) {
 	stdin, stdout := standardStreams()
-	s := &shim{endpoint: endpoint, hello: hello, finished: make(chan struct{}), stdout: bufio.NewWriter(stdout), conversation: newConversation()}
+	s := &shim{endpoint: endpoint, hello: hello, finished: make(chan struct{}), stdout: newLineWriter(stdout), conversation: newConversation()}
 	s.finish = sync.OnceFunc(func() { close(s.finished) })
-	go s.readClient(stdin)
+	go s.readClient(wire.QuickReader(stdin))
 	<-s.finished
 	s.printMu.Lock() // never exit in the middle of a line
 }
@@ -155,14 +155,13 @@ func (s *shim) connect(dial func() (proto.Conn, error)) error {
 	}
 	const greetingTimeout = 30 * time.Second
 	_ = conn.SetDeadline(time.Now().Add(greetingTimeout))
-	quick := wire.Quick(conn)
-	in := bufio.NewReader(quick)
+	in := bufio.NewReader(wire.QuickReader(conn))
 	if err := proto.Greet(conn, in, s.hello); err != nil {
 		conn.Close()
 		return err
 	}
 	_ = conn.SetDeadline(time.Time{})
-	s.link = &link{conn: conn, out: bufio.NewWriter(quick), lost: make(chan struct{})}
+	s.link = &link{conn: conn, out: newLineWriter(conn), lost: make(chan struct{})}
 	s.mu.Lock()
 	replay := s.replay()
 	s.mu.Unlock()
@@ -174,7 +173,7 @@ func (s *shim) connect(dial func() (proto.Conn, error)) error {
 }
 
 func (l *link) write(line []byte) {
-	if writeLine(l.out, line) != nil {
+	if l.out.write(line) != nil {
 		_ = l.conn.CloseWrite() // a daemon that still lives then hangs up too
 	}
 }
@@ -249,13 +248,7 @@ func (s *shim) rejoin(lost *link) {
 func (s *shim) print(line []byte) {
 	s.printMu.Lock()
 	defer s.printMu.Unlock()
-	if writeLine(s.stdout, line) != nil {
+	if s.stdout.write(line) != nil {
 		s.finish()
 	}
-}
-
-func writeLine(w *bufio.Writer, line []byte) error {
-	_, _ = w.Write(line) // Flush reports the error
-	_ = w.WriteByte('\n')
-	return w.Flush()
 }

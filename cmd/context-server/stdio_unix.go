@@ -6,24 +6,27 @@ import (
 	"errors"
 	"io"
 	"os"
+	"runtime"
+	"time"
 
 	"golang.org/x/sys/unix"
-
-	"contextd/proto/wire"
 )
 
-// standardStreams has Go's poller wait on a client's pipes, where otherwise a
-// thread would. A terminal is left as it is, since the shell shares it.
+// standardStreams has Go's poller wait on a client's pipes, so that one thread
+// does all the work and none has to wake another. A terminal is left as it is,
+// since the shell shares it.
 func standardStreams() (io.Reader, io.Writer) {
-	polled := func(file *os.File) io.ReadWriter {
-		info, err := file.Stat()
-		fd := file.Fd()
-		if err != nil || info.Mode()&(os.ModeNamedPipe|os.ModeSocket) == 0 || unix.SetNonblock(int(fd), true) != nil {
-			return file
-		}
-		return wire.Quick(os.NewFile(fd, file.Name()))
+	runtime.GOMAXPROCS(1)
+	return polled(os.Stdin, unix.Stdin), polled(os.Stdout, unix.Stdout)
+}
+
+func polled(file *os.File, fd int) *os.File {
+	info, err := file.Stat()
+	// Only a file that is polled already takes a deadline.
+	if err != nil || info.Mode()&(os.ModeNamedPipe|os.ModeSocket) == 0 || file.SetDeadline(time.Time{}) == nil || unix.SetNonblock(fd, true) != nil {
+		return file
 	}
-	return polled(os.Stdin), polled(os.Stdout)
+	return os.NewFile(uintptr(fd), file.Name())
 }
 
 // awaitHangUp waits until nothing can read stdout any more. Without it, a client

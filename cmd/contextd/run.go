@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -18,6 +19,8 @@ func newRunCommand() *cobra.Command {
 		Args:   cobra.NoArgs,
 		PreRun: endContextOnSignal,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			// The daemon runs all day, and most of Go's usual heap would be garbage.
+			debug.SetGCPercent(50)
 			err := daemon.Run(cmd.Context(), options)
 			if errors.Is(err, daemon.ErrAlreadyRunning) {
 				return exitError{proto.ExitAlreadyRunning, err.Error()}

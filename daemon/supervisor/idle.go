@@ -73,7 +73,8 @@ func (s *Supervisor) expiries(members []*instance, now time.Time) map[*instance]
 	kept := 0
 	for _, in := range idle {
 		l := in.launch.Load()
-		private := in.owner != nil || in.pinned && in.roots.isPrivate()
+		// While the workbench is off, it runs only for a client that has named it.
+		private := in.owner != nil || in.pinned && in.roots.isPrivate() || in.name == proto.WorkbenchServer && !s.config.Workbench.Enabled
 		// Such as one started with the daemon, whose clients all resolve otherwise.
 		superseded := (inUse || kept > 0) && (!in.served || in.now().failing || l.Scope == proto.ScopeClient)
 		if !in.started || private || superseded || kept == maxIdleVariants {

@@ -72,7 +72,7 @@ func Contains[Text ~string | ~[]byte](t testing.TB, text Text, parts ...string) 
 	t.Helper()
 	for _, part := range parts {
 		if !strings.Contains(string(text), part) {
-			t.Errorf("%q is missing from %.3000s", part, text)
+			t.Errorf("%.300q is missing from %.3000s", part, text)
 		}
 	}
 }

@@ -22,7 +22,9 @@ func Main(m *testing.M) {
 		args = append(args, "-race")
 	}
 	build := exec.Command("go", append(args, "./cmd/...", "./e2e/fake", "./e2e/copier")...)
-	build.Dir = SourceDir()
+	if build.Dir = SourceDir(); !Race() {
+		build.Env = append(os.Environ(), "CGO_ENABLED=0") // as `make build` has it
+	}
 	if output, err := build.CombinedOutput(); err != nil {
 		fmt.Fprintf(os.Stderr, "building the programs: %v\n%s", err, output)
 		os.Exit(1)

@@ -9,9 +9,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"runtime/debug"
 	"sync"
-	"time"
 
 	"contextd/gateway"
 	"contextd/proto/wire"
@@ -38,8 +36,6 @@ type Login interface {
 	// Lacks reports scopes for want of which the server refused a request.
 	Lacks(scopes []string)
 }
-
-const largeMessage = 8 << 20
 
 var errClosed = errors.New("the connection was closed")
 
@@ -139,10 +135,7 @@ func (l *link) Close() error {
 }
 
 func (l *link) deliver(data, cause []byte) {
-	if len(data) > largeMessage {
-		// An idle Go program would hold that memory for minutes.
-		defer time.AfterFunc(2*time.Second, debug.FreeOSMemory)
-	}
+	defer wire.ReleaseSoon(len(data))
 	select {
 	case l.inbox <- gateway.Inbound{Data: data, Cause: cause}:
 	case <-l.ctx.Done():

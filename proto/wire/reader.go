@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"runtime/debug"
-	"time"
 )
 
 // ErrTooLong reports a message of more than MaxBytes.
@@ -27,7 +25,6 @@ type Reader struct {
 	err   error
 	// lastLarge sizes the next large buffer, which spares most regrowing.
 	lastLarge int
-	release   *time.Timer
 }
 
 // NewReader returns a Reader of src.
@@ -72,11 +69,12 @@ func (r *Reader) take(length, separator int) ([]byte, error) {
 	line := bytes.TrimSuffix(r.buf[r.start:r.start+length:r.start+length], []byte("\r"))
 	r.start += length + separator
 	if len(line) < smallBuffer {
+		ReleaseSoon(len(line))
 		return bytes.Clone(line), nil
 	}
 	// The large buffer goes with its line.
 	r.buf, r.start, r.lastLarge = append(r.small, r.buf[r.start:]...), 0, len(line)
-	r.releaseSoon(len(line))
+	ReleaseSoon(len(line))
 	if len(line) > MaxBytes {
 		return standIn(line, line), ErrTooLong
 	}
@@ -99,7 +97,7 @@ func (r *Reader) fill() {
 
 func (r *Reader) skipLine() ([]byte, error) {
 	head := bytes.Clone(r.buf[r.start:][:edgeBytes])
-	r.releaseSoon(MaxBytes)
+	ReleaseSoon(MaxBytes)
 	for {
 		if i := bytes.IndexByte(r.buf[r.start:], '\n'); i >= 0 {
 			tail := r.buf[r.start : r.start+i]
@@ -128,17 +126,4 @@ func standIn(head, tail []byte) []byte {
 		return Request(m.ID, "unknown", nil).Bytes()
 	}
 	return nil
-}
-
-// releaseSoon returns the memory of large messages to the system once they
-// stop coming. An idle Go program would hold it for minutes.
-func (r *Reader) releaseSoon(size int) {
-	const quiet = time.Second
-	switch {
-	case size < 256<<10:
-	case r.release == nil:
-		r.release = time.AfterFunc(quiet, debug.FreeOSMemory)
-	default:
-		r.release.Reset(quiet)
-	}
 }
