@@ -1,8 +1,8 @@
 package e2e
 
 import (
-	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -22,13 +22,9 @@ ReactDOM.flushSync(() => root.render(React.createElement("h1", {className: "p-4 
 func BenchmarkWorkbench(b *testing.B) {
 	w := openBench(harness.New(b))
 	w.do("launch_workflow", "path", "workflows/Counter")
-	scripts, _ := filepath.Glob(filepath.Join(w.Home, "cache", "workbench", "libraries-*", "*.js"))
-	for _, script := range scripts {
-		text, err := os.ReadFile(script)
-		harness.Check(b, err)
-		w.Write(filepath.Join(w.dir, "html_apps", "static", filepath.Base(script)), string(text))
-	}
-	w.Write(filepath.Join(w.dir, "html_apps", "static", "index.html"), staticPage)
+	// From the workbench's own address, the scripts are as well cached as a workflow's.
+	libraries, _ := filepath.Glob(filepath.Join(w.Home, "cache", "workbench", "libraries-*"))
+	w.Write(filepath.Join(w.dir, "html_apps", "static", "index.html"), strings.ReplaceAll(staticPage, `src="`, `src="/.contextd/`+filepath.Base(libraries[0])+"/"))
 
 	open := func(heading, tool string, pairs ...any) time.Duration {
 		defer w.do("close_workflow")

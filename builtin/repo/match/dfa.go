@@ -128,7 +128,8 @@ func (d *dfa) advance(from state, r rune) int32 {
 			}
 		}
 	}
-	if r < 0 {
+	// An expression that begins with ^ starts no thread later in the line.
+	if r < 0 || len(to.threads) == 0 && d.prog.StartCond()&(syntax.EmptyBeginText|syntax.EmptyBeginLine) != 0 {
 		return reject
 	}
 	slices.Sort(to.threads)
