@@ -12,7 +12,7 @@ import (
 
 const (
 	// eventGap gathers a burst of calls into one websocket message.
-	eventGap = 20 * time.Millisecond
+	eventGap = 10 * time.Millisecond
 	// statusGap is longer, since a status is larger and changes less.
 	statusGap = 100 * time.Millisecond
 	// measureEvery is how often a watched daemon reads memory and CPU.

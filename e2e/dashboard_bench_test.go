@@ -22,7 +22,7 @@ new MutationObserver(() => {
 	if (!(id > (window.newest ?? 0))) return;
 	window.newest = id;
 	requestAnimationFrame(() => setTimeout(() => drawn.push([id, performance.timeOrigin + performance.now()])));
-}).observe(document.querySelector('main'), {childList: true, subtree: true}); true`
+}).observe(document.querySelector('main'), {attributes: true, childList: true, subtree: true}); true`
 
 // BenchmarkDashboard watches Activity under 500 calls a second to 50 servers of 20 tools.
 func BenchmarkDashboard(b *testing.B) {

@@ -18,7 +18,7 @@ import { workbenchView } from './views/workbench.js';
 const VIEWS = [serversView, toolsView, tryView, activityView, clientsView, workbenchView];
 
 /** Calls and log lines may come by the thousand; they redraw at most this often. */
-const STREAM_REDRAW_MS = 40;
+const STREAM_REDRAW_MS = 25;
 
 /** @type {'signing in' | 'signed out' | 'signed in'} */
 let phase = 'signing in';

@@ -44,7 +44,8 @@ function row(call, selected) {
   };
   // In a moving list, the button goes down on one row and up on another, which is no click at all.
   const onmousedown = (/** @type {MouseEvent} */ event) => event.button === 0 && onclick(event);
-  const made = h('tr', { key: call.id, 'data-call': call.id, class: selected ? 'selected' : null, onclick, onmousedown },
+  // Rows have no key: rewriting their text in place costs half as much as moving them down.
+  const made = h('tr', { 'data-call': call.id, class: selected ? 'selected' : null, onclick, onmousedown },
     h('td', { class: 'muted' }, clock(call.started)),
     h('td', { title: call.name }, h('a', { class: 'mono', href: link('activity', call.id), 'aria-current': selected ? 'true' : null },
       call.server && h('span', { class: 'muted' }, `${call.server} `), call.name)),

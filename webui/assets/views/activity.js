@@ -16,9 +16,10 @@ import { clipped } from '../parts/text.js';
 import { action, button, copy, empty, icon, notice, pageHead, searchBox, segments, stateOf } from '../parts/widgets.js';
 import { runAgain } from './try.js';
 
-const PAGE = 50;
+/** At first the list is one screenful, since a busy daemon replaces all of it in every frame. */
+const ROW_PX = 30, ABOVE_PX = 220, PAGE = 100;
 
-let shown = PAGE;
+let older = 0;
 /** The list as it was when paused. Ids start over with the daemon, which ends the pause. @type {{calls: Call[], daemon: string} | null} */
 let paused = null;
 /** While the keyboard is on a row, the list holds still, or the row would be pushed out from under it. @type {Call[] | null} */
@@ -38,7 +39,8 @@ export const activityView = {
     const calls = paused?.calls ?? held ?? all;
     const search = query.get('q') ?? '';
     const outcome = query.get('outcome') ?? '';
-    const found = newest(calls, search, outcome);
+    const shown = older + Math.max(10, Math.floor((innerHeight - ABOVE_PX) / ROW_PX));
+    const found = newest(calls, search, outcome, shown);
     const waiting = (all.at(-1)?.id ?? 0) - (calls.at(-1)?.id ?? 0);
     return [
       pageHead('Activity', 'Every call from every client, as it starts and ends.'),
@@ -48,16 +50,16 @@ export const activityView = {
         h('span', { class: 'grow small muted number' }, waiting > 0 ? `${number(waiting)} newer` : count(calls.length, 'call')),
         button([icon(paused ? 'play' : 'pause'), paused ? 'Resume' : 'Pause'], () => (paused = paused ? null : { calls: all, daemon: status.started }))),
       h('div', { class: `activity ${item ? 'split' : ''}` },
-        h('div', { class: 'card', onkeydown: moveByArrows, onmount: () => () => (shown = PAGE) },
+        h('div', { class: 'card', onkeydown: moveByArrows, onmount: () => () => (older = 0) },
           found.length > 0 ? callsTable(found.slice(0, shown), item) : nothing(calls.length > 0),
-          found.length > shown && h('div', { class: 'older' }, button('Show older calls', () => (shown += 2 * PAGE), { class: 'quiet compact' }))),
+          found.length > shown && h('div', { class: 'older' }, button('Show older calls', () => (older += PAGE), { class: 'quiet compact' }))),
         item && callPanel(item, status.started)),
     ];
   },
 };
 
-/** One more than is shown, if there are that many. @param {Call[]} calls @param {string} search @param {string} outcome */
-function newest(calls, search, outcome) {
+/** One more than is shown, if there are that many. @param {Call[]} calls @param {string} search @param {string} outcome @param {number} shown */
+function newest(calls, search, outcome, shown) {
   const matches = matcher(search);
   const found = [];
   for (let i = calls.length - 1; i >= 0 && found.length <= shown; i--) {
