@@ -108,3 +108,11 @@ func TestTheCompactViewFindsAndCallsTools(t *testing.T) {
 	harness.Contains(t, c.Call("search_tools", nil).Text(), "InvalidParametersError", "query")
 	harness.Contains(t, c.Call("call_tool", harness.Object{"name": "many__echo", "arguments": 7}).Text(), "InvalidParametersError", "arguments")
 }
+
+func TestAServerViewRefusesWhatItsServerLacks(t *testing.T) {
+	t.Parallel()
+	c := harness.New(t).Connect("--server", "repo")
+	for method, params := range map[string]harness.Object{"logging/setLevel": {"level": "error"}, "prompts/list": nil, "resources/list": nil} {
+		harness.Contains(t, c.Request(method, params).Raw, "-32601")
+	}
+}

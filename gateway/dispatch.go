@@ -134,6 +134,12 @@ func (s *Session) setLevel(r *request, t *table) {
 		r.fail(wire.Errorf(wire.CodeInvalidParams, "%q is not a log level", level))
 		return
 	}
+	if t.only != nil {
+		if catalog := t.only.Known(); catalog != nil && !catalog.offers("logging") {
+			r.fail(wire.Errorf(wire.CodeMethodNotFound, "the server %q has no logging", s.view.Server))
+			return
+		}
+	}
 	s.mu.Lock()
 	s.level = level
 	s.mu.Unlock()

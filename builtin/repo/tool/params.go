@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"contextd/builtin/repo/fault"
+	"contextd/proto/wire"
 )
 
 // maxString bounds every string parameter.
@@ -36,8 +37,9 @@ func ParamsOf[P any]() Params {
 }
 
 // Schema returns the JSON Schema, in the plain subset that strict clients accept.
+// Properties keep the struct's order, which is the one that forms show.
 func (ps Params) Schema() map[string]any {
-	properties, required := map[string]any{}, []string{}
+	properties, required := wire.Object{}, []string{}
 	for _, p := range ps {
 		property := map[string]any{"type": typeName(p), "description": p.Tag.Get("doc")}
 		for tag, keyword := range map[string]string{"default": "default", "min": "minimum", "max": "maximum"} {
@@ -45,12 +47,12 @@ func (ps Params) Schema() map[string]any {
 				property[keyword] = json.RawMessage(value)
 			}
 		}
-		properties[p.Tag.Get("json")] = property
+		properties = properties.With(p.Tag.Get("json"), JSON(property))
 		if p.Tag.Get("required") == "true" {
 			required = append(required, p.Tag.Get("json"))
 		}
 	}
-	schema := map[string]any{"type": "object", "properties": properties}
+	schema := map[string]any{"type": "object", "properties": json.RawMessage(properties.Bytes())}
 	if len(required) > 0 {
 		schema["required"] = required
 	}
