@@ -17,13 +17,16 @@ test-deps:
 	@sh e2e/install-deps.sh
 
 test: test-deps
-	go test -race -count=1 -timeout 20m ./...
+	go test -race -count=1 -timeout 20m -parallel 4 ./...
 
+# With -race the checks reuse what the tests compile. For other systems nothing
+# is optimised, since nothing is run.
 check: test-deps
-	golangci-lint run ./...
-	go vet ./...
-	GOOS=darwin go vet ./...
-	GOOS=windows go vet ./...
+	GOFLAGS="$$(go env GOFLAGS) -race" golangci-lint run ./...
+	go vet -race ./...
+	for system in darwin windows; do for tool in build vet; do \
+		GOOS=$$system go $$tool -gcflags='all=-N -l -dwarf=false' ./... || exit; \
+	done; done
 	for project in $$(git ls-files '*tsconfig.json'); do e2e/node_modules/.bin/tsc -p $$project || exit; done
 
 bench: test-deps
@@ -31,6 +34,7 @@ bench: test-deps
 
 chaos:
 	CONTEXTD_CHAOS=full go test ./e2e -run '^TestChaos$$' -count=1 -v -timeout 30m
+	go test ./builtin/repo/index -run NeverStale -count=1 -v -timeout 30m -changes 10000
 
 # TARGETS, such as linux/arm64, picks among the systems.
 dist:

@@ -37,7 +37,7 @@ func TestABadMessageFailsAloneAndNamesItsFault(t *testing.T) {
 		c.Text("fake__echo", nil)
 	}
 
-	held := startHeld(c, "fake__hold")
+	held := startHeld(c)
 	c.SendLine(`{"jsonrpc":"2.0","id":"nobody asked","result":{}}`)
 	c.Notify("notifications/cancelled", harness.Object{"requestId": "unknown"})
 	c.SendLine(`{"jsonrpc":"2.0","id":"twice","method":"tools/call","params":{"name":"fake__hold"}}`)
@@ -64,7 +64,7 @@ func TestBatchesPassInTheRevisionsThatHaveThem(t *testing.T) {
 func TestAnOversizedOrDamagedReplyFailsOnlyItsCall(t *testing.T) {
 	t.Parallel()
 	c := worldOfFake(t, lastOldRevision).Connect()
-	held := startHeld(c, "fake__hold")
+	held := startHeld(c)
 	harness.Contains(t, c.Call("fake__big", harness.Object{"count": wire.MaxBytes}).Text(), "64 MiB")
 	harness.Contains(t, c.Call("fake__write", harness.Object{"text": `{"jsonrpc":"2.0","id":$ID,"result":{"a":NaN}}` + "\n"}).Text(), "unusable reply", "malformed JSON")
 	c.Text("fake__release", nil)

@@ -69,7 +69,7 @@ func TestAnAmbiguousQuestionIsRefusedAndClientsThenTakeTurns(t *testing.T) {
 	w := worldOfFake(t, lastOldRevision)
 	options := harness.ClientOptions{Capabilities: harness.Object{"elicitation": harness.Object{}}}
 	holder, asker := w.ConnectWith(options), w.ConnectWith(options)
-	held := startHeld(holder, "fake__hold")
+	held := startHeld(holder)
 	harness.Contains(t, asker.Text("fake__ask", askArguments("elicitation/create", "secret")), "cannot tell which")
 
 	again := asker.StartCall("fake__ask", askArguments("elicitation/create", "secret"))

@@ -34,8 +34,8 @@ func inEveryEraPair(t *testing.T, test func(t *testing.T, w *harness.World, clie
 }
 
 // startHeld begins a call that the server holds, and returns once it does.
-func startHeld(c *harness.Client, tool string) harness.Pending {
-	p := c.Start("tools/call", harness.Object{"name": tool, "_meta": harness.Object{"progressToken": "held"}})
+func startHeld(c *harness.Client) harness.Pending {
+	p := c.Start("tools/call", harness.Object{"name": "fake__hold", "_meta": harness.Object{"progressToken": "held"}})
 	c.Next("notifications/progress")
 	return p
 }
@@ -122,8 +122,8 @@ func TestCancellingOrLeavingEndsOnlyThatClientsCall(t *testing.T) {
 	inEveryEraPair(t, func(t *testing.T, w *harness.World, client, _ string) {
 		options := harness.ClientOptions{Revision: client}
 		stays, cancels, leaves := w.ConnectWith(options), w.ConnectWith(options), w.ConnectWith(options)
-		kept, cancelled := startHeld(stays, "fake__hold"), startHeld(cancels, "fake__hold")
-		startHeld(leaves, "fake__hold")
+		kept, cancelled := startHeld(stays), startHeld(cancels, "fake__hold")
+		startHeld(leaves)
 
 		cancels.Notify("notifications/cancelled", harness.Object{"requestId": cancelled.ID, "reason": "bored"})
 		leaves.Kill()
@@ -195,7 +195,7 @@ func TestServerViewIsTheServerItself(t *testing.T) {
 func TestATimeoutCancelsItsCall(t *testing.T) {
 	t.Parallel()
 	c := harness.New(t).Serve(harness.Object{"fake": harness.With(harness.Fake(), "timeout", "2s")}).Connect()
-	harness.Contains(t, startHeld(c, "fake__hold").Wait().Text(), `"fake" showed no progress`, "2s")
+	harness.Contains(t, startHeld(c).Wait().Text(), `"fake" showed no progress`, "2s")
 	if held := c.Text("fake__held", nil); held != "0" {
 		t.Errorf("the server still holds %s calls", held)
 	}

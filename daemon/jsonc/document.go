@@ -70,20 +70,20 @@ func parseBlank(text []byte) (*Document, error) {
 func tooDeep(text []byte) int {
 	depth := 0
 	for i := 0; i < len(text); i++ {
-		switch rest := text[i:]; {
-		case rest[0] == '"':
+		switch text[i] {
+		case '"':
 			for i++; i < len(text) && text[i] != '"'; i++ {
 				if text[i] == '\\' {
 					i++
 				}
 			}
-		case rest[0] == '/':
-			i += max(commentLength(rest)-1, 0)
-		case rest[0] == '{' || rest[0] == '[':
+		case '/':
+			i += max(commentLength(text[i:])-1, 0)
+		case '{', '[':
 			if depth++; depth > maxDepth {
 				return i
 			}
-		case rest[0] == '}' || rest[0] == ']':
+		case '}', ']':
 			depth--
 		}
 	}

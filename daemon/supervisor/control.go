@@ -138,8 +138,8 @@ func (s *Supervisor) Settled(ctx context.Context, name string) error {
 func (s *Supervisor) Try(ctx context.Context, name, root string, env []string) (*gateway.Catalog, error) {
 	l := s.open(gateway.Client{View: proto.View{Root: root, Server: name}, Env: env}, func() {})
 	defer l.Close()
-	for _, server := range l.Servers() {
-		b := server.(*binding)
+	if servers := l.Servers(); len(servers) > 0 {
+		b := servers[0].(*binding)
 		// A start that is backing off failed before this try began.
 		if in := b.instance.Load(); in != nil && in.now().state == proto.Backoff {
 			in.send(order{kind: orderRestart, cause: errRestarted})

@@ -25,8 +25,7 @@ var tools = map[string]func(*server, request) object{
 	},
 	// big answers with count bytes.
 	"big": func(s *server, r request) object {
-		s.write(`{"jsonrpc":"2.0","id":` + string(r.id) + `,"result":{"content":[{"type":"text","text":"` + strings.Repeat("x", r.Arguments.Count) + "\"}]}}\n")
-		return nil
+		return s.raw(r, `{"jsonrpc":"2.0","id":$ID,"result":{"content":[{"type":"text","text":"`+strings.Repeat("x", r.Arguments.Count)+"\"}]}}\n")
 	},
 	"fail": func(_ *server, r request) object {
 		result := text(r.Arguments.Text)
@@ -44,10 +43,7 @@ var tools = map[string]func(*server, request) object{
 		return text(strings.Join(s.received, "\n"))
 	},
 	// write puts text on stdout as it is, but for $ID, which is the call's id.
-	"write": func(s *server, r request) object {
-		s.write(strings.ReplaceAll(r.Arguments.Text, "$ID", string(r.id)))
-		return nil
-	},
+	"write": func(s *server, r request) object { return s.raw(r, r.Arguments.Text) },
 	// stderr logs text, count times or once.
 	"stderr": func(_ *server, r request) object {
 		fmt.Fprint(os.Stderr, strings.Repeat(r.Arguments.Text+"\n", max(1, r.Arguments.Count)))
@@ -122,6 +118,12 @@ var tools = map[string]func(*server, request) object{
 		s.announce("notifications/tools/list_changed", object{})
 		return text("grown")
 	},
+}
+
+// raw sends text in place of a reply.
+func (s *server) raw(r request, text string) (none object) {
+	s.write(strings.ReplaceAll(text, "$ID", string(r.id)))
+	return none
 }
 
 func record(line string) {
