@@ -122,7 +122,7 @@ func TestCancellingOrLeavingEndsOnlyThatClientsCall(t *testing.T) {
 	inEveryEraPair(t, func(t *testing.T, w *harness.World, client, _ string) {
 		options := harness.ClientOptions{Revision: client}
 		stays, cancels, leaves := w.ConnectWith(options), w.ConnectWith(options), w.ConnectWith(options)
-		kept, cancelled := startHeld(stays), startHeld(cancels, "fake__hold")
+		kept, cancelled := startHeld(stays), startHeld(cancels)
 		startHeld(leaves)
 
 		cancels.Notify("notifications/cancelled", harness.Object{"requestId": cancelled.ID, "reason": "bored"})
