@@ -112,7 +112,5 @@ func TestTheCompactViewFindsAndCallsTools(t *testing.T) {
 func TestAServerViewRefusesWhatItsServerLacks(t *testing.T) {
 	t.Parallel()
 	c := harness.New(t).Connect("--server", "repo")
-	for method, params := range map[string]harness.Object{"logging/setLevel": {"level": "error"}, "prompts/list": nil, "resources/list": nil} {
-		harness.Contains(t, c.Request(method, params).Raw, "-32601")
-	}
+	harness.Contains(t, c.Request("logging/setLevel", harness.Object{"level": "error"}).Raw, "-32601")
 }

@@ -135,7 +135,8 @@ func TestContainersAreStopped(t *testing.T) {
 		end(w.Status().PID, server)
 		harness.Eventually(t, "the container to stop after: "+name, func() bool { _, err := os.Stat(container); return err != nil })
 	}
-	w.Try("stop")
+	w.Run("start") // It clears up after a daemon that was killed last.
+	w.Run("stop")
 	w.AwaitNoProcesses()
 	containers, _ := filepath.Glob(filepath.Join(engine, "*"))
 	harness.Equal(t, "containers left", harness.JSON(containers), harness.JSON([]string{filepath.Join(engine, "not-ours")}))

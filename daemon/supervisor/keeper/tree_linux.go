@@ -67,7 +67,7 @@ func (t *tree) members() []process {
 
 // Sweep ends the processes whose keeper was killed: those of the keeper with
 // the given pid, and those that earlier daemons of the family left behind.
-func Sweep(family Family, _ int) {
+func Sweep(family Family, killed int) {
 	own := markOf(os.Getpid())
 	terminateListed(func() (orphans []process) {
 		for _, pid := range pids() {
@@ -76,7 +76,8 @@ func Sweep(family Family, _ int) {
 			if mark != family.mark(keeper) || mark == own {
 				continue
 			}
-			if _, alive := lookUp(keeper); alive && markOf(keeper) == mark {
+			// A killed keeper closes its pipes a moment before it shows as dead.
+			if _, alive := lookUp(keeper); alive && markOf(keeper) == mark && keeper != killed {
 				continue
 			}
 			// The second look makes sure that the start time is the marked one's.
