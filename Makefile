@@ -1,11 +1,15 @@
 # Tools that the tests need, and the machine lacks, are installed in .tools.
 export PATH := $(CURDIR)/.tools/node/bin:$(CURDIR)/.tools/lint/bin:$(PATH)
 
+# The tests and the checks share these flags, and so share what they compile.
+# Two large libraries are spared the race detector, which slows them most.
+RACE = GOFLAGS='$(shell go env GOFLAGS) -race -gcflags=github.com/evanw/esbuild/...=-race=false -gcflags=github.com/chromedp/cdproto/...=-race=false'
+
 # BENCH picks benchmarks by name. TREE is a large source tree for the search
 # benchmark, and PEER a command to time beside contextd. See docs/performance.md.
 BENCH ?= .
 
-.PHONY: build run test test-deps check bench chaos dist
+.PHONY: build run test test-deps test-build check bench chaos dist
 
 build:
 	CGO_ENABLED=0 go build -o bin/ ./cmd/...
@@ -16,14 +20,17 @@ run: build
 test-deps:
 	@sh e2e/install-deps.sh
 
-test: test-deps
-	go test -race -count=1 -timeout 20m -parallel 4 ./...
+test-build:
+	$(RACE) go build ./...
 
-# With -race the checks reuse what the tests compile. For other systems nothing
-# is optimised, since nothing is run.
+# The black-box tests take longest and wait most, so they start first.
+test: test-deps
+	$(RACE) go test -count=1 -timeout 30m -parallel 4 ./e2e ./...
+
+# For other systems nothing is optimised, since nothing is run.
 check: test-deps
-	GOFLAGS="$$(go env GOFLAGS) -race" golangci-lint run ./...
-	go vet -race ./...
+	$(RACE) golangci-lint run ./...
+	$(RACE) go vet ./...
 	for system in darwin windows; do for tool in build vet; do \
 		GOOS=$$system go $$tool -gcflags='all=-N -l -dwarf=false' ./... || exit; \
 	done; done

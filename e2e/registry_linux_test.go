@@ -1,9 +1,11 @@
 package e2e
 
 import (
+	"fmt"
 	"net"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -16,15 +18,18 @@ func TestAnotherUsersProcessCannotRegister(t *testing.T) {
 	}
 	t.Parallel()
 	w := newRegistryWorld(t)
-	source, err := os.ReadFile(filepath.Join(harness.SourceDir(), "e2e", "testdata", "provider.py"))
-	harness.Check(t, err)
-	const nobody = 65534
-	script := w.Command("python3", "-c", string(source), w.Status().Registry)
-	script.Dir, script.SysProcAttr = "/", &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
-	harness.Contains(t, w.Finish(script).Stderr, "HTTP Error 401")
-	if p := w.Status().Providers; len(p) != 0 {
-		t.Errorf("got %+v", p)
+	host, body := strings.TrimPrefix(w.Status().Registry, "http://"), harness.JSON(registryOffer("p", "ns", registryProvider(t).URL, "say"))
+	request := fmt.Sprintf("POST /tools/register HTTP/1.0\r\nHost: %s\r\nContent-Length: %d\r\n\r\n%s", host, len(body), body)
+	// Root's own Python may be in a folder that no one else can enter.
+	registerAs := func(user uint32) string {
+		script := w.Command("/bin/bash", "-c", `exec 3<>"/dev/tcp/${0/://}"; printf %s "$1" >&3; /bin/cat <&3`, host, request)
+		script.Dir, script.SysProcAttr = "/", &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: user, Gid: user}}
+		return w.Finish(script).Stdout
 	}
+	const nobody = 65534
+	harness.Contains(t, registerAs(nobody), "401 Unauthorized")
+	harness.Equal(t, "providers", len(w.Status().Providers), 0)
+	harness.Contains(t, registerAs(0), "200 OK")
 }
 
 func TestAPortThatChangedHandsIsNotRestoredAsAProvider(t *testing.T) {

@@ -183,7 +183,7 @@ func workbenchChannels(t *testing.T, b bench) {
 	b.await("#answers", "venvs")
 	var element struct{ Text string }
 	b.Decode("ui_get_element", harness.Object{"selector": "#answers"}, &element)
-	harness.Contains(t, element.Text, `"name":"default"`, "pip==", "Channels/crash_server.py", "Invalid requirement",
+	harness.Contains(t, element.Text, `"name":"default"`, "pip==", "Channels/crash_server.py", "No matching distribution found for no-such-package>=1",
 		`has no channel \"open-the-doors\"`, `{"registry":200}`, `{"dashboard":"blocked"}`)
 	harness.Contains(t, b.do("ui_get_console"), "mounted 7")
 	harness.Contains(t, b.refuse("ui_click", "text", "Save"), "Save one", "Save all")

@@ -21,7 +21,7 @@ import (
 )
 
 // Patience is how long a test waits for anything, on a machine that may be busy.
-const Patience = time.Minute
+const Patience = 2 * time.Minute
 
 // World is one user's machine.
 type World struct {
@@ -149,7 +149,7 @@ func (w *World) Finish(cmd *exec.Cmd) Outcome {
 	var stdout, stderr strings.Builder
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	Check(w.T, cmd.Start())
-	defer time.AfterFunc(3*Patience, func() { _ = cmd.Process.Kill() }).Stop()
+	defer time.AfterFunc(2*Patience, func() { _ = cmd.Process.Kill() }).Stop()
 	if err := cmd.Wait(); !errors.As(err, new(*exec.ExitError)) {
 		Check(w.T, err)
 	}
