@@ -234,7 +234,7 @@ func workbenchBridge(t *testing.T, b bench) {
 	fmt.Fprint(slow, "\ufeff"+`{"type": "switch_tab", `)
 	b.Write(filepath.Join(folder, "climbs.json"), `{"type": "list_tabs", "id": "../out"}`)
 	harness.Contains(t, answer("climbs"), `"success":false`, "plain name")
-	fmt.Fprint(slow, `"tab": "Counter", "id": "r1"}`+"\r\n")
+	fmt.Fprint(slow, `"tab": "Counter", "id": "r1",} // by hand`+"\r\n")
 	harness.Check(t, slow.Close())
 	harness.Contains(t, answer("r1"), `"id":"r1"`, `"success":true`)
 	harness.Contains(t, b.do("ui_get_element", "selector", "#add"), "Clicks: 3")

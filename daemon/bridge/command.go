@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 
+	"contextd/daemon/jsonc"
 	"contextd/daemon/textfile"
 )
 
@@ -51,9 +52,16 @@ func (b bridge) read(name string) (command, error) {
 	if err == nil {
 		raw, err = textfile.Decode(raw)
 	}
+	var doc *jsonc.Document
+	if err == nil {
+		doc, err = jsonc.Parse(raw)
+	}
+	if err == nil && doc.Blank() {
+		err = io.ErrUnexpectedEOF
+	}
 	var fields map[string]json.RawMessage
 	if err == nil {
-		err = json.Unmarshal(raw, &fields)
+		err = json.Unmarshal(doc.Get().JSON(), &fields)
 	}
 	if err != nil {
 		return c, fmt.Errorf("%w: %w", errUnreadable, err)

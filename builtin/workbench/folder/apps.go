@@ -122,8 +122,8 @@ func (f Folder) readServer(server *LocalServer) error {
 	} else {
 		server.Dir = filepath.Join(server.Dir, file.Cwd)
 	}
-	port, err := cmp.Or(file.Port, "0").Int64()
-	if err != nil || port < 0 || port > 65535 {
+	port, err := cmp.Or(file.Port, "0").Float64()
+	if err != nil || port < 0 || port > 65535 || port != float64(int(port)) {
 		return fmt.Errorf(`%s: "port" must be from 1 to 65535, not %s`, f.Relative(path), file.Port)
 	}
 	server.Port = int(port)
