@@ -63,14 +63,6 @@ func (u *Upstream) LastUsed() time.Time {
 	return u.lastUsed
 }
 
-// LimitConcurrency replaces UpstreamOptions.MaxConcurrent.
-func (u *Upstream) LimitConcurrency(n int) {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	u.limit = n
-	u.admit()
-}
-
 func (u *Upstream) submit(c *call) {
 	u.mu.Lock()
 	defer u.mu.Unlock()

@@ -31,6 +31,8 @@ func open(t *testing.T, text string) *config.Store {
 
 func TestAFileAsPeopleSaveItMeansTheSameAndKeepsItsForm(t *testing.T) {
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	add := func(e *config.Edit) error { return e.PutServer("", "b", json.RawMessage(`{"command":"x"}`)) }
+	remove := func(e *config.Edit) error { return e.RemoveServer("", "b") }
 	want := open(t, clean).Current()
 	if a := want.Servers["a"]; a.Command != "café" || !a.Lazy || a.IdleTimeout.Seconds() != 90 || want.DashboardPort != 9000 {
 		t.Fatalf("got %+v", want)
@@ -47,10 +49,10 @@ func TestAFileAsPeopleSaveItMeansTheSameAndKeepsItsForm(t *testing.T) {
 		if store.Err() != nil || !reflect.DeepEqual(store.Current(), want) {
 			t.Errorf("%s: got %+v (%v)", name, store.Current(), store.Err())
 		}
-		if err := store.PutServer("", "b", json.RawMessage(`{"command":"x"}`)); err != nil || len(store.Current().Servers) != 2 {
+		if err := store.Edit(add); err != nil || len(store.Current().Servers) != 2 {
 			t.Errorf("%s: adding: %v", name, err)
 		}
-		err := store.RemoveServer("", "b")
+		err := store.Edit(remove)
 		if after, _ := os.ReadFile(store.Path()); err != nil || string(after) != text {
 			t.Errorf("%s: got %q (%v) back", name, after, err)
 		}

@@ -155,34 +155,6 @@ func (e *Edit) SetToolDisabled(server, tool string, disabled bool) error {
 	return e.doc.Remove(path...)
 }
 
-// PutServer adds or replaces an entry, under a project unless that is empty.
-func (s *Store) PutServer(project, name string, entry json.RawMessage) error {
-	return s.Edit(func(e *Edit) error { return e.PutServer(project, name, entry) })
-}
-
-// RemoveServer removes an entry.
-func (s *Store) RemoveServer(project, name string) error {
-	return s.Edit(func(e *Edit) error { return e.RemoveServer(project, name) })
-}
-
-// SetServerDisabled switches an entry off or on.
-func (s *Store) SetServerDisabled(project, name string, disabled bool) error {
-	return s.Edit(func(e *Edit) error {
-		if disabled {
-			return e.SetServerKey(project, name, "disabled", true)
-		}
-		if err := e.SetServerKey(project, name, "disabled", nil); err != nil {
-			return err
-		}
-		return e.SetServerKey(project, name, "enabled", nil)
-	})
-}
-
-// SetToolDisabled switches one tool off or on.
-func (s *Store) SetToolDisabled(server, tool string, disabled bool) error {
-	return s.Edit(func(e *Edit) error { return e.SetToolDisabled(server, tool, disabled) })
-}
-
 // Set writes one setting, such as Set(true, "workbench", "enabled").
 func (s *Store) Set(value any, keys ...string) error {
 	return s.Edit(func(e *Edit) error {
