@@ -83,19 +83,19 @@ func (d *daemon) admit(ctx context.Context, conn *net.UnixConn, toAPI *handover)
 		return
 	}
 	_ = conn.SetReadDeadline(time.Now().Add(greetingTimeout)) // The read reports a closed connection.
-	in := bufio.NewReader(wire.QuickReader(conn))
+	in := bufio.NewReader(conn)
 	first, err := in.Peek(1)
 	switch {
 	case err != nil:
 		conn.Close()
 	case first[0] == '{':
-		d.serveShim(conn, in)
+		d.serveShim(ctx, conn, in)
 	default:
 		toAPI.offer(peekedConn{conn, in})
 	}
 }
 
-func (d *daemon) serveShim(conn *net.UnixConn, in io.Reader) {
+func (d *daemon) serveShim(ctx context.Context, conn *net.UnixConn, in *bufio.Reader) {
 	defer conn.Close()
 	var hello proto.Hello
 	decoder := json.NewDecoder(io.LimitReader(in, maxHello))
@@ -108,7 +108,9 @@ func (d *daemon) serveShim(conn *net.UnixConn, in io.Reader) {
 		welcome.Error = err.Error()
 	}
 	if errors.Join(err, json.NewEncoder(conn).Encode(welcome), conn.SetReadDeadline(time.Time{})) == nil {
-		d.gateway.ServeStream(hello, io.MultiReader(decoder.Buffered(), in), conn)
+		stream := wire.Calm(conn)
+		defer context.AfterFunc(ctx, func() { stream.Close() })()
+		d.gateway.ServeStream(hello, io.MultiReader(decoder.Buffered(), io.LimitReader(in, int64(in.Buffered())), stream), stream)
 	}
 }
 

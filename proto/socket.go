@@ -70,7 +70,6 @@ func (e Endpoint) Lock() string { return filepath.Join(e.Dir, "contextd.lock") }
 type Conn interface {
 	io.ReadWriteCloser
 	syscall.Conn
-	CloseWrite() error
 	SetDeadline(time.Time) error
 	SetReadDeadline(time.Time) error
 	SetWriteDeadline(time.Time) error

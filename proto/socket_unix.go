@@ -46,18 +46,7 @@ func dial(path string) (Conn, error) {
 		syscall.Close(fd)
 		return nil, &os.PathError{Op: "connect", Path: path, Err: err}
 	}
-	return socket{os.NewFile(uintptr(fd), path)}, nil
-}
-
-type socket struct{ *os.File }
-
-func (s socket) CloseWrite() error {
-	raw, err := s.SyscallConn()
-	if err != nil {
-		return err
-	}
-	// A socket that cannot be shut down has no peer left to tell.
-	return raw.Control(func(fd uintptr) { _ = syscall.Shutdown(int(fd), syscall.SHUT_WR) })
+	return os.NewFile(uintptr(fd), path), nil
 }
 
 func nobodyListens(err error) bool {

@@ -38,7 +38,7 @@ type shim struct {
 
 // link is one connection to one daemon.
 type link struct {
-	conn proto.Conn
+	conn io.Closer
 	out  *lineWriter
 	// lost is closed when the requests that it owed have been failed.
 	lost chan struct{}
@@ -155,17 +155,18 @@ func (s *shim) connect(dial func() (proto.Conn, error)) error {
 	}
 	const greetingTimeout = 30 * time.Second
 	_ = conn.SetDeadline(time.Now().Add(greetingTimeout))
-	in := bufio.NewReader(wire.QuickReader(conn))
+	in := bufio.NewReader(conn)
 	if err := proto.Greet(conn, in, s.hello); err != nil {
 		conn.Close()
 		return err
 	}
 	_ = conn.SetDeadline(time.Time{})
-	s.link = &link{conn: conn, out: newLineWriter(conn), lost: make(chan struct{})}
+	stream := wire.Calm(conn)
+	s.link = &link{conn: stream, out: newLineWriter(stream), lost: make(chan struct{})}
 	s.mu.Lock()
 	replay := s.replay()
 	s.mu.Unlock()
-	go s.readDaemon(s.link, in)
+	go s.readDaemon(s.link, io.MultiReader(io.LimitReader(in, int64(in.Buffered())), stream))
 	for _, line := range replay {
 		s.link.write(line)
 	}
@@ -174,7 +175,7 @@ func (s *shim) connect(dial func() (proto.Conn, error)) error {
 
 func (l *link) write(line []byte) {
 	if l.out.write(line) != nil {
-		_ = l.conn.CloseWrite() // a daemon that still lives then hangs up too
+		_ = l.conn.Close() // its reader then fails what is owed
 	}
 }
 

@@ -3,6 +3,7 @@
 package wire
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"syscall"
@@ -28,8 +29,13 @@ func nonBlocking(stream any) syscall.RawConn {
 // without waiting. An error writes nothing, and is met again by w's own Write.
 func TryWriter(w io.Writer) func([]byte) int {
 	raw := nonBlocking(w)
+	calm, _ := w.(interface{ tryWrite([]byte) int })
 	return func(p []byte) (n int) {
-		if raw != nil && 0 < len(p) && len(p) <= smallBuffer {
+		switch {
+		case len(p) == 0 || len(p) > smallBuffer:
+		case calm != nil:
+			n = calm.tryWrite(p)
+		case raw != nil:
 			_ = raw.Write(func(fd uintptr) bool {
 				n, _ = writeNow(fd, p)
 				return true
@@ -42,36 +48,34 @@ func TryWriter(w io.Writer) func([]byte) int {
 // QuickReader returns a reader of r that takes lone small messages at less cost.
 func QuickReader(r io.Reader) io.Reader {
 	if raw := nonBlocking(r); raw != nil {
-		return &quickReader{plain: r, raw: raw}
+		return &quickReader{polled: raw, read: readNow}
 	}
 	return r
 }
 
 type quickReader struct {
-	plain io.Reader
-	raw   syscall.RawConn
+	// polled becomes readable when read has something to take.
+	polled syscall.RawConn
+	read   func(polled uintptr, p []byte, quick bool) (int, error)
 	// busy is set when the last read did not have to wait.
 	busy bool
 }
 
 func (q *quickReader) Read(p []byte) (n int, err error) {
-	// Sustained work must wake the runtime's monitor, which is what preempts it.
-	if q.busy || len(p) > smallBuffer || len(p) == 0 {
-		q.busy = false
-		return q.plain.Read(p)
+	if len(p) == 0 {
+		return 0, nil
 	}
-	q.busy = true
-	waitErr := q.raw.Read(func(fd uintptr) bool {
-		n, err = readNow(fd, p)
+	waited := false
+	waitErr := q.polled.Read(func(fd uintptr) bool {
+		// Sustained work must wake the runtime's monitor, which is what preempts it.
+		n, err = q.read(fd, p, !q.busy && len(p) <= smallBuffer)
 		empty := errors.Is(err, unix.EAGAIN)
-		q.busy = q.busy && !empty
+		waited = waited || empty
+		q.busy = !waited
 		return !empty
 	})
-	switch {
-	case waitErr != nil:
-		return 0, waitErr
-	case n <= 0:
-		return q.plain.Read(p) // It words the end of the stream, or the error.
+	if n <= 0 {
+		return 0, cmp.Or(waitErr, err, io.EOF)
 	}
 	return n, nil
 }
