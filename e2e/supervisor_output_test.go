@@ -31,7 +31,7 @@ func TestAWaywardChildHarmsOnlyItsOwnCalls(t *testing.T) {
 		"flood":  harness.Script(`yes flooding >&2 & exec "$0"`),
 		"rude":   harness.Fake(),
 		// It passes on the handshake and the four lists, and then reads no more.
-		"deaf": harness.Script(`{ for i in 1 2 3 4 5 6; do read -r line; printf '%s\n' "$line"; done; sleep 600; } | "$0"`),
+		"deaf": harness.Script(`{ for i in 1 2 3 4 5 6; do read -r line || exit; printf '%s\n' "$line"; done; sleep 600; } | "$0"`),
 	})
 	c, other := w.Connect(), w.Connect()
 	unharmed := func(server string) {
