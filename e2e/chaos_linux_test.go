@@ -180,7 +180,7 @@ func (c *chaos) chooseKill(daemonToo bool) (kill func()) {
 			return len(serving) > 0
 		})
 		if pid = serving[pick%len(serving)].PID; victim == "keeper" {
-			pid = harness.Parent(c.T, pid)
+			pid = c.Keeper(pid)
 		}
 	}
 	return func() { harness.KillProcess(c.T, pid) }

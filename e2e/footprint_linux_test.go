@@ -41,7 +41,7 @@ func BenchmarkFootprint(b *testing.B) {
 	for range 5000 {
 		shim.Text("everything__echo", harness.Object{"message": "hello"})
 	}
-	daemon, keeper := w.Status().PID, harness.Parent(b, w.AwaitServer("memory", proto.Ready).PID)
+	daemon, keeper := w.Status().PID, w.Keeper(w.AwaitServer("memory", proto.Ready).PID)
 	const idle = 30 * time.Second
 	before := cpuTime(b, daemon)
 	time.Sleep(idle)

@@ -56,7 +56,7 @@ func TestNothingOutlivesItsServer(t *testing.T) {
 		})
 		status := w.Status()
 		server := harness.Running(status, "tree")[0].PID
-		end(scene{w, status.PID, harness.Parent(t, server), server})
+		end(scene{w, status.PID, w.Keeper(server), server})
 		checks = append(checks, func() {
 			t.Log(name)
 			for _, word := range pids {
@@ -117,11 +117,11 @@ func TestContainersAreStopped(t *testing.T) {
 		"restart":       func(int, int) { w.Run("restart", "box") },
 		"stop":          func(int, int) { w.Run("stop") },
 		"docker killed": func(_, server int) { harness.KillProcess(t, server) },
-		"keeper killed": func(_, server int) { harness.KillProcess(t, harness.Parent(t, server)) },
+		"keeper killed": func(_, server int) { harness.KillProcess(t, w.Keeper(server)) },
 		"daemon killed": func(daemon, _ int) { harness.KillProcess(t, daemon) },
 		"daemon and keeper killed": func(daemon, server int) {
 			harness.Check(t, syscall.Kill(daemon, syscall.SIGSTOP))
-			harness.KillProcess(t, harness.Parent(t, server))
+			harness.KillProcess(t, w.Keeper(server))
 			harness.KillProcess(t, daemon)
 			w.Run("start")
 		},

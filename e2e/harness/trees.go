@@ -70,11 +70,15 @@ func KillProcess(t testing.TB, pid int) {
 	AwaitExit(t, pid)
 }
 
-// Parent returns the pid of a process's parent, which for a server is its keeper.
-func Parent(t testing.TB, pid int) int {
-	t.Helper()
-	parent, err := (&process.Process{Pid: int32(pid)}).Ppid()
-	Check(t, err)
+// Keeper returns the pid of a server's parent. An orphan's parent is not of this
+// world and must never be signalled, so that fails the test.
+func (w *World) Keeper(server int) int {
+	w.T.Helper()
+	parent, err := (&process.Process{Pid: int32(server)}).Ppid()
+	Check(w.T, err)
+	if !slices.ContainsFunc(w.Processes(), func(p *process.Process) bool { return p.Pid == parent }) {
+		w.T.Fatalf("process %d has lost its keeper", server)
+	}
 	return int(parent)
 }
 
