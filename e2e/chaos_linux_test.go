@@ -64,9 +64,8 @@ func TestChaos(t *testing.T) {
 	before := c.settle(nil)
 
 	began := c.sent
-	for kill := range kills {
-		// The last daemon lives through a third of the run, to show what it has kept.
-		c.round(calls/kills, c.chooseKill(kill < kills*2/3))
+	for _, victim := range c.victims(kills) {
+		c.round(calls/kills, c.chooseKill(victim))
 		if t.Failed() {
 			return
 		}
@@ -89,8 +88,8 @@ func TestChaos(t *testing.T) {
 	if i := slices.IndexFunc(c.succeeded, func(call string) bool { return ran[call] == 0 }); i >= 0 {
 		t.Errorf("%s succeeded without running", c.succeeded[i])
 	}
-	if c.failed == 0 || c.failed > made/2 {
-		t.Errorf("%d of %d calls failed, so the kills prove little", c.failed, made)
+	if c.failed > made/2 {
+		t.Errorf("%d of %d calls failed, so the rest prove little", c.failed, made)
 	}
 	if full && after.ResidentMB > 1.25*before.ResidentMB {
 		t.Error("the daemon has kept memory")
@@ -150,18 +149,39 @@ func (c *chaos) call(client *chaosClient, server string) bool {
 	return false
 }
 
-// chooseKill finds its victim beforehand, so that the signal meets calls in flight.
-func (c *chaos) chooseKill(daemonToo bool) (kill func()) {
-	victim := []string{"server", "server", "server", "keeper", "shim", "shim", "daemon"}[c.random.IntN(7)]
-	if victim == "daemon" && !daemonToo {
-		victim = "server"
+// victims deals shuffled hands, so that even a short run kills every kind. The
+// last daemon lives through a third of the run, to show what it has kept.
+func (c *chaos) victims(kills int) (kinds []string) {
+	for len(kinds) < kills {
+		hand := []string{"server", "server", "server", "keeper", "shim", "shim", "daemon"}
+		if len(kinds)+len(hand) > kills*2/3 {
+			hand[6] = "server"
+		}
+		c.random.Shuffle(len(hand), func(i, j int) { hand[i], hand[j] = hand[j], hand[i] })
+		kinds = append(kinds, hand...)
 	}
+	return kinds[:kills]
+}
+
+// chooseKill finds its victim beforehand, so that the signal meets calls in flight.
+func (c *chaos) chooseKill(victim string) (kill func()) {
 	c.kills[victim]++
 	name, pick := chaosServers[c.random.IntN(len(chaosServers))], c.random.Int()
 	var pid int
 	switch victim {
 	case "daemon":
-		pid = c.Await("a daemon", func(proto.Status) bool { return true }).PID
+		// An echo is so quick that a kill may meet none, so one call is held open.
+		client := c.seats[pick%len(c.seats)].Load()
+		harness.Eventually(c.T, name+" to answer", func() bool { return c.call(client, name) })
+		held := client.Start("tools/call", harness.Object{"name": name + "__hold", "_meta": harness.Object{"progressToken": pick % 1e9}})
+		client.Next("notifications/progress")
+		pid = c.Status().PID
+		return func() {
+			harness.KillProcess(c.T, pid)
+			if reply := held.Wait(); !reply.Failed() || !strings.Contains(reply.Text(), "daemon") {
+				c.T.Errorf("a call that was open when the daemon died got %s", reply.Raw)
+			}
+		}
 	case "shim":
 		return func() {
 			old := c.seats[pick%len(c.seats)].Load()

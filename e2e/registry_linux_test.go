@@ -43,6 +43,7 @@ func TestAPortThatChangedHandsIsNotRestoredAsAProvider(t *testing.T) {
 	harness.Check(t, err)
 	harness.Contains(t, saved, provider.URL)
 	provider.Close()
+	harness.AwaitClosed(t, provider.Listener)
 	successor, err := net.Listen("tcp", provider.Listener.Addr().String())
 	harness.Check(t, err)
 	defer successor.Close()

@@ -65,7 +65,7 @@ func registryOffer(provider, namespace, baseURL string, names ...string) harness
 
 // registryProvider answers each call with the text in its argument "say".
 func registryProvider(t *testing.T) *httptest.Server {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return harness.HTTPServer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var call struct{ Arguments struct{ Say string } }
 		if err := json.NewDecoder(r.Body).Decode(&call); err != nil {
 			t.Errorf("%s: %v", r.URL, err)
@@ -75,8 +75,6 @@ func registryProvider(t *testing.T) *httptest.Server {
 		}
 		fmt.Fprint(w, call.Arguments.Say)
 	}))
-	t.Cleanup(server.Close)
-	return server
 }
 
 func TestAPythonScriptOffersAToolForAsLongAsItRuns(t *testing.T) {
@@ -221,8 +219,7 @@ func TestAWebPageCannotRegister(t *testing.T) {
 
 func TestATakenRegistryPortIsReportedAndThenUsed(t *testing.T) {
 	t.Parallel()
-	taken, err := net.Listen("tcp", "127.0.0.1:0")
-	harness.Check(t, err)
+	taken := harness.Listen(t)
 	defer taken.Close()
 	w := harness.New(t)
 	w.Configure(harness.Object{"registry": harness.Object{"port": taken.Addr().(*net.TCPAddr).Port}})

@@ -3,7 +3,6 @@ package e2e
 import (
 	"bufio"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -163,8 +162,7 @@ func TestATokenIsReplacedWhenDueAndKeptIfThatFails(t *testing.T) {
 func TestAPreregisteredClientLogsInOverSSEAndGainsAScope(t *testing.T) {
 	t.Parallel()
 	a := newRemoteAuthority(t, newRemoteSDK().overSSE())
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	harness.Check(t, err)
+	free := harness.Listen(t)
 	redirect := "http://" + free.Addr().String() + "/back"
 	a.with(func() { a.clients["known"] = remoteOAuthClient{secret: "client-secret", redirect: redirect} })
 	w := harness.New(t).Serve(harness.Object{"far": harness.Object{"url": a.url, "oauth": harness.Object{
@@ -173,6 +171,7 @@ func TestAPreregisteredClientLogsInOverSSEAndGainsAScope(t *testing.T) {
 	w.Env = append(w.Env, "FAR_SECRET=client-secret")
 	harness.Contains(t, w.Try("login", "far", "--no-open").Stderr, "oauth.redirectUri")
 	free.Close()
+	harness.AwaitClosed(t, free)
 	remoteMustLogin(w)
 
 	client := w.Connect()

@@ -89,8 +89,7 @@ type remoteHost struct {
 func newRemoteHost(t *testing.T, handler http.Handler) *remoteHost {
 	h := &remoteHost{}
 	h.handler.Store(&handler)
-	h.Server = httptest.NewServer(h)
-	t.Cleanup(h.Close)
+	h.Server = harness.HTTPServer(t, h)
 	return h
 }
 
@@ -213,6 +212,7 @@ func TestARemoteServerThatIsDownSaysSoAndServesTheNextCallOnceUp(t *testing.T) {
 	client.Text("far__echo", nil)
 
 	harness.Check(t, host.Config.Close())
+	harness.AwaitClosed(t, host.Listener)
 	client.Call("far__echo", nil) // It may meet a connection that has just been closed.
 	reply := client.Call("far__echo", nil)
 	harness.Contains(t, reply.Text(), host.URL, "refused")

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"image"
 	"image/png"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,13 +25,6 @@ type bench struct {
 	dir string
 }
 
-func freePort(t testing.TB) int {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	harness.Check(t, err)
-	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr).Port
-}
-
 // openBench fills the folder from testdata/workbench.txtar, beside the example.
 func openBench(w *harness.World) bench {
 	// The first launch installs the libraries as it would for a user, from the
@@ -43,7 +35,7 @@ func openBench(w *harness.World) bench {
 	archive, err := txtar.ParseFile("testdata/workbench.txtar")
 	harness.Check(w.T, err)
 	status := w.Status()
-	fill := strings.NewReplacer("$REGISTRY", status.Registry, "$DASHBOARD", status.Dashboard, "$PORT", fmt.Sprint(freePort(w.T)))
+	fill := strings.NewReplacer("$REGISTRY", status.Registry, "$DASHBOARD", status.Dashboard, "$PORT", fmt.Sprint(harness.FreePort(w.T)))
 	for _, file := range archive.Files {
 		w.Write(filepath.Join(b.dir, file.Name), fill.Replace(string(file.Data)))
 	}
@@ -121,7 +113,7 @@ func workbenchExample(t *testing.T, b bench) {
 	harness.Contains(t, b.do("get_workflow_structure"), "palette_server.py")
 	harness.Equal(t, "browsers before the first tab", len(browsers(b.World)), 0)
 
-	port := freePort(t)
+	port := harness.FreePort(t)
 	b.do("launch_workflow", "path", "workflows/examples/Palette")
 	b.do("ui_type", "selector", "#port", "text", fmt.Sprint(port))
 	b.do("ui_click", "text", "Start backend")
@@ -191,8 +183,8 @@ func workbenchChannels(t *testing.T, b bench) {
 	start := func(script string, port int) string {
 		return b.refuse("python_start_server", "venvName", "default", "scriptPath", script, "port", port, "serverName", "crash")
 	}
-	harness.Contains(t, start("workflows/user_workflows/Channels/crash_server.py", freePort(t)), "the model file is missing")
-	harness.Contains(t, start("../config.json", freePort(t)), "outside")
+	harness.Contains(t, start("workflows/user_workflows/Channels/crash_server.py", harness.FreePort(t)), "the model file is missing")
+	harness.Contains(t, start("../config.json", harness.FreePort(t)), "outside")
 	harness.Contains(t, b.refuse("read_workflow", "path", b.ConfigPath()), "outside")
 
 	var local struct{ Port, PID int }
@@ -276,7 +268,7 @@ func TestTheWorkbenchCostsNothingWhileOffAndNamesWhatIsMissing(t *testing.T) {
 	harness.Contains(t, b.refuse("launch_workflow", "path", "examples/Palette"), "workbench.chromium", "apt install chromium")
 	w.Executable(filepath.Join(bare, "browser"), "#!/bin/sh\n")
 	harness.Contains(t, b.refuse("launch_workflow", "path", "examples/Palette"), "npm was not found", "install Node.js")
-	harness.Contains(t, b.refuse("python_start_server", "venvName", "default", "scriptPath", "workflows/examples/Palette/palette_server.py", "port", freePort(t), "serverName", "p"),
+	harness.Contains(t, b.refuse("python_start_server", "venvName", "default", "scriptPath", "workflows/examples/Palette/palette_server.py", "port", harness.FreePort(t), "serverName", "p"),
 		"Python", "apt install")
 	pid := w.AwaitServer(proto.WorkbenchServer, proto.Ready).PID
 	b.Close()
