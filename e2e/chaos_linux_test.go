@@ -28,6 +28,8 @@ type chaos struct {
 	random *rand.Rand
 	seats  []atomic.Pointer[chaosClient]
 	kills  map[string]int
+	// doomed is the server that the last kill must end, or 0.
+	doomed int
 
 	mu        sync.Mutex
 	sent      int
@@ -167,12 +169,15 @@ func (c *chaos) victims(kills int) (kinds []string) {
 func (c *chaos) chooseKill(victim string) (kill func()) {
 	c.kills[victim]++
 	name, pick := chaosServers[c.random.IntN(len(chaosServers))], c.random.Int()
+	harness.Eventually(c.T, "the last victim to end", func() bool { return c.doomed == 0 || !harness.Alive(c.doomed) })
+	c.doomed = 0
+	// Quick kills leave a server failed, until it is called.
+	client := c.seats[pick%len(c.seats)].Load()
+	harness.Eventually(c.T, name+" to answer", func() bool { return c.call(client, name) })
 	var pid int
 	switch victim {
 	case "daemon":
 		// An echo is so quick that a kill may meet none, so one call is held open.
-		client := c.seats[pick%len(c.seats)].Load()
-		harness.Eventually(c.T, name+" to answer", func() bool { return c.call(client, name) })
 		held := client.Start("tools/call", harness.Object{"name": name + "__hold", "_meta": harness.Object{"progressToken": pick % 1e9}})
 		client.Next("notifications/progress")
 		pid = c.Status().PID
@@ -184,10 +189,9 @@ func (c *chaos) chooseKill(victim string) (kill func()) {
 		}
 	case "shim":
 		return func() {
-			old := c.seats[pick%len(c.seats)].Load()
-			old.killed.Store(true)
-			harness.KillProcess(c.T, old.Cmd.Process.Pid)
-			c.checkReplies(old)
+			client.killed.Store(true)
+			harness.KillProcess(c.T, client.Cmd.Process.Pid)
+			c.checkReplies(client)
 			c.seat(pick % len(c.seats))
 		}
 	default:
@@ -199,7 +203,8 @@ func (c *chaos) chooseKill(victim string) (kill func()) {
 			})
 			return len(serving) > 0
 		})
-		if pid = serving[pick%len(serving)].PID; victim == "keeper" {
+		c.doomed = serving[pick%len(serving)].PID
+		if pid = c.doomed; victim == "keeper" {
 			pid = c.Keeper(pid)
 		}
 	}
