@@ -169,46 +169,58 @@ func (c *chaos) victims(kills int) (kinds []string) {
 func (c *chaos) chooseKill(victim string) (kill func()) {
 	c.kills[victim]++
 	name, pick := chaosServers[c.random.IntN(len(chaosServers))], c.random.Int()
-	harness.Eventually(c.T, "the last victim to end", func() bool { return c.doomed == 0 || !harness.Alive(c.doomed) })
-	c.doomed = 0
+	if c.doomed != 0 {
+		harness.AwaitExit(c.T, c.doomed)
+		c.doomed = 0
+	}
 	// Quick kills leave a server failed, until it is called.
-	client := c.seats[pick%len(c.seats)].Load()
+	seat := pick % len(c.seats)
+	client := c.seats[seat].Load()
 	harness.Eventually(c.T, name+" to answer", func() bool { return c.call(client, name) })
-	var pid int
 	switch victim {
 	case "daemon":
-		// An echo is so quick that a kill may meet none, so one call is held open.
-		held := client.Start("tools/call", harness.Object{"name": name + "__hold", "_meta": harness.Object{"progressToken": pick % 1e9}})
-		client.Next("notifications/progress")
-		pid = c.Status().PID
-		return func() {
-			harness.KillProcess(c.T, pid)
-			if reply := held.Wait(); !reply.Failed() || !strings.Contains(reply.Text(), "daemon") {
-				c.T.Errorf("a call that was open when the daemon died got %s", reply.Raw)
-			}
-		}
+		return c.aimAtDaemon(client, name)
 	case "shim":
 		return func() {
 			client.killed.Store(true)
 			harness.KillProcess(c.T, client.Cmd.Process.Pid)
 			c.checkReplies(client)
-			c.seat(pick % len(c.seats))
+			c.seat(seat)
 		}
 	default:
-		// Only an instance with a client is sure to be there still when the signal is sent.
-		var serving []proto.ServerStatus
-		c.Await(name+" to serve", func(status proto.Status) bool {
-			serving = slices.DeleteFunc(harness.Running(status, name), func(s proto.ServerStatus) bool {
-				return len(s.Clients) == 0 || s.State != proto.Ready || !harness.Alive(s.PID)
-			})
-			return len(serving) > 0
-		})
+		serving := c.serving(name)
 		c.doomed = serving[pick%len(serving)].PID
-		if pid = c.doomed; victim == "keeper" {
+		pid := c.doomed
+		if victim == "keeper" {
 			pid = c.Keeper(pid)
 		}
+		return func() { harness.KillProcess(c.T, pid) }
 	}
-	return func() { harness.KillProcess(c.T, pid) }
+}
+
+// aimAtDaemon holds a call open, since an echo is so quick that a kill may meet none.
+func (c *chaos) aimAtDaemon(client *chaosClient, server string) (kill func()) {
+	held := client.Start("tools/call", harness.Object{"name": server + "__hold", "_meta": harness.Object{"progressToken": "held"}})
+	client.Next("notifications/progress")
+	pid := c.Status().PID
+	return func() {
+		harness.KillProcess(c.T, pid)
+		if reply := held.Wait(); !reply.Failed() || !strings.Contains(reply.Text(), "daemon") {
+			c.T.Errorf("a call that was open when the daemon died got %s", reply.Raw)
+		}
+	}
+}
+
+// serving waits for instances with a client. Only those are sure to be there
+// still when a signal is sent.
+func (c *chaos) serving(name string) (instances []proto.ServerStatus) {
+	c.Await(name+" to serve", func(status proto.Status) bool {
+		instances = slices.DeleteFunc(harness.Running(status, name), func(s proto.ServerStatus) bool {
+			return len(s.Clients) == 0 || s.State != proto.Ready || !harness.Alive(s.PID)
+		})
+		return len(instances) > 0
+	})
+	return instances
 }
 
 func (c *chaos) checkReplies(client *chaosClient) {
