@@ -171,6 +171,10 @@ func (c *chaos) chooseKill(victim string) (kill func()) {
 	name, pick := chaosServers[c.random.IntN(len(chaosServers))], c.random.Int()
 	if c.doomed != 0 {
 		harness.AwaitExit(c.T, c.doomed)
+		// A dead shell's child goes on answering while the daemon drains its pipe.
+		c.Await("the daemon to let go of the last victim", func(status proto.Status) bool {
+			return !slices.ContainsFunc(status.Servers, func(s proto.ServerStatus) bool { return s.PID == c.doomed })
+		})
 		c.doomed = 0
 	}
 	// Quick kills leave a server failed, until it is called.
